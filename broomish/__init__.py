@@ -1,0 +1,82 @@
+"""R's lm(), rlm() and glm(), with broom's tidy(), glance() and augment()."""
+
+# These register the methods of the generic verbs.
+from broomish import plots as _plots  # noqa: F401
+from broomish import printing as _printing  # noqa: F401
+from broomish import tidiers as _tidiers  # noqa: F401
+from broomish.datasets import data
+from broomish.diagnostics.collinearity import vif
+from broomish.diagnostics.conditions import check_conditions
+from broomish.diagnostics.flags import diagnose, sensitivity
+from broomish.diagnostics.measures import (
+    cooks_distance,
+    covratio,
+    dfbeta,
+    dfbetas,
+    dffits,
+    hatvalues,
+    influence_measures,
+    rstandard,
+    rstudent,
+)
+from broomish.diagnostics.transformations import boxcox, ladder
+from broomish.errors import BroomishError, BroomishWarning
+from broomish.generics import anova, augment, confint, glance, plot, predict, summary, tidy, update
+from broomish.inference import anova as _anova  # noqa: F401
+from broomish.inference.confint import confint_default
+from broomish.inference.correlation import cor_test
+from broomish.inference.covariance import vcov
+from broomish.inference.distributions import (
+    dchisq,
+    df,
+    dnorm,
+    dt,
+    pchisq,
+    pf,
+    pnorm,
+    pt,
+    qchisq,
+    qf,
+    qnorm,
+    qt,
+)
+from broomish.inference.htests import bgtest, bptest, shapiro_test
+from broomish.inference.metrics import mae, rmse, rsq, rsq_trad
+from broomish.inference.resampling import bootstrap, permutation_test
+from broomish.inference.single_terms import add1, drop1
+from broomish.inference.step import step
+from broomish.models.accessors import (
+    AIC,
+    BIC,
+    coef,
+    deviance,
+    df_residual,
+    fitted,
+    formula,
+    logLik,
+    model_frame,
+    model_matrix,
+    nobs,
+    residuals,
+    sigma,
+)
+from broomish.models.families import (
+    Gamma,
+    binomial,
+    gaussian,
+    inverse_gaussian,
+    poisson,
+    quasibinomial,
+    quasipoisson,
+)
+from broomish.models.glm import glm
+from broomish.models.lm import lm
+from broomish.models.parsnip import linear_reg, logistic_reg
+from broomish.models.rlm import rlm
+from broomish.printing.glimpse import glimpse
+from broomish.printing.kable import kable
+from broomish.wrangling import clean_names, factor, relevel
+
+__version__ = "0.1.0"
+
+coefficients, resid = coef, residuals

@@ -1,0 +1,1 @@
+"""Judging a fit: influence, flagged rows, conditions, collinearity and transformations."""

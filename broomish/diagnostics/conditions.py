@@ -1,0 +1,127 @@
+"""The four conditions of a linear model, each with a test and a careful sentence."""
+
+from __future__ import annotations
+
+import base64
+import html
+import io
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import stats
+
+from broomish.errors import BroomishError, public
+from broomish.generics import Pipeable, plot
+from broomish.inference import htests
+from broomish.inference.htests import HypothesisTest
+from broomish.models.lm import LinearModel
+from broomish.models.model import as_model, weigh
+
+_SENTENCES = {
+    "Linearity": (
+        "The test finds no curve in the residuals, though the plot may show a pattern it misses.",
+        "The residuals bend with the fitted values, so a transformation or another term may help.",
+    ),
+    "Independence": (
+        "Neighbouring rows show no clear correlation, but independence mostly rests on how the "
+        "data was collected.",
+        "Neighbouring rows have related residuals, which sorting alone can cause; independence "
+        "mostly rests on how the data was collected.",
+    ),
+    "Normality": (
+        "The test finds no clear departure from normality, which in a small sample says little.",
+        "The residuals depart from normality, which matters most for prediction intervals and in "
+        "small samples.",
+    ),
+    "Equal variance": (
+        "The test finds no trend in the spread, though the plot may show a pattern it misses.",
+        "The spread changes with the predictors, so consider a transformation, weights or "
+        "vcov='HC3'.",
+    ),
+}
+_UNTESTED = "This model leaves nothing for the test to judge, so rely on the plot."
+
+
+class Check(NamedTuple):
+    condition: str
+    test: HypothesisTest
+
+    @property
+    def sentence(self) -> str:
+        p_value = self.test.p_value
+        return _UNTESTED if math.isnan(p_value) else _SENTENCES[self.condition][p_value < 0.05]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Conditions(Pipeable):
+    """The result of `check_conditions`. A notebook shows its plots and its text."""
+
+    model: LinearModel
+    checks: tuple[Check, ...]
+
+    @cached_property
+    def figure(self) -> Any:
+        return plot(self)
+
+    def _repr_html_(self) -> str:
+        from matplotlib import pyplot
+
+        picture, figure = io.BytesIO(), plot(self)
+        figure.savefig(picture, format="png")
+        pyplot.close(figure)
+        source = f"data:image/png;base64,{base64.b64encode(picture.getvalue()).decode()}"
+        return f'<img alt="Residual plots" src="{source}"><pre>{html.escape(repr(self))}</pre>'
+
+
+@public
+def check_conditions(model: Any) -> Conditions:
+    """Check linearity, independence, normality and equal variance.
+
+    In R this is ``plot(m)`` with ``resettest``, ``bgtest``, ``shapiro.test`` and ``bptest``. Past
+    5,000 rows, normality has the Jarque-Bera test. The sentences speak at the 5% level.
+
+    Returns
+    -------
+    Conditions
+        `print` gives the sentences, `plot` the four panels, and `tidy` the tests.
+
+    Examples
+    --------
+    >>> br.tidy(br.check_conditions(br.lm("mpg ~ wt", mtcars)))[["condition", "p.value"]].round(3)
+            condition  p.value
+    0       Linearity    0.013
+    1    Independence    0.031
+    2       Normality    0.104
+    3  Equal variance    0.841
+    """
+    fit = as_model(model, "check_conditions", LinearModel)
+    if fit.residual_df < 3 or fit.deviance == 0:
+        raise BroomishError(
+            "check_conditions() needs residuals with three or more degrees of freedom. "
+            "Use more rows or fewer terms."
+        )
+    untested = HypothesisTest("studentized Breusch-Pagan test", "", "BP", math.nan, math.nan)
+    spread = htests.bptest(fit) if fit.rank > 1 else untested
+    tests = (_curvature(fit), htests.bgtest(fit), _normality(fit), spread)
+    return Conditions(fit, tuple(map(Check, _SENTENCES, tests)))
+
+
+def _curvature(model: LinearModel) -> HypothesisTest:
+    """Ramsey's RESET: do the square and the cube of the fitted values add anything?"""
+    fitted = model.means - (model.means.mean() if model.design.terms.has_intercept else 0)
+    if model.design.terms.has_intercept and model.rank == 1 and model.frame.offset is None:
+        fitted = np.zeros(len(fitted))
+    powers = weigh(np.array([fitted**2, fitted**2 * fitted]), model.prior)
+    system = htests.regress_residuals(model, powers[:, htests.carrying_weight(model)])
+    return htests.added_columns_test(model, system, "RESET test", "", "RESET")
+
+
+def _normality(model: LinearModel) -> HypothesisTest:
+    residuals = model.weighted_residuals[htests.carrying_weight(model)]
+    if len(residuals) <= htests.SHAPIRO_MOST:
+        return htests.shapiro_test(residuals)
+    statistic, p_value = map(float, stats.jarque_bera(residuals))
+    return HypothesisTest("Jarque-Bera test", "", "JB", statistic, p_value, {"df": 2})

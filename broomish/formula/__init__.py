@@ -1,0 +1,1 @@
+"""R's formula language: text -> syntax tree -> terms -> model frame -> design -> matrix."""

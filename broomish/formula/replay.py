@@ -1,0 +1,108 @@
+"""New data, put through what a fit learned."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from broomish.errors import BroomishError, listing
+from broomish.formula.design import Design
+from broomish.formula.evaluate import evaluate
+from broomish.formula.factors import new_levels
+from broomish.formula.frame import ModelFrame
+from broomish.formula.matrix import ModelMatrix
+from broomish.formula.rows import PerRow, per_row_numbers
+from broomish.formula.scope import ReplayScope
+from broomish.formula.terms import Variable
+from broomish.inputs.misreads import misread_measurement
+from broomish.inputs.table import Loose, Table
+from broomish.inputs.vector import DESCRIPTIONS, Vector
+from broomish.numerals import Array
+
+
+@dataclass(frozen=True, eq=False)
+class NewRows:
+    """The model matrix and offset of the `complete` rows of some new data."""
+
+    matrix: ModelMatrix
+    offset: Array | None
+    complete: Array
+
+    def padded(self, values: Array) -> Array:
+        spread = np.full(len(self.complete), np.nan)
+        spread[self.complete] = values
+        return spread
+
+
+def replay(frame: ModelFrame, design: Design, offset: PerRow | None, table: Table) -> NewRows:
+    if isinstance(offset, Loose):
+        raise BroomishError(
+            "The model's offset is a vector, which has no values for new rows. Fit it with an "
+            "expression over the data, such as offset='log(exposure)'."
+        )
+    scope, terms = ReplayScope(table, frame.sources), design.terms
+    predictors = {}
+    for position in terms.predictors:
+        variable = terms.variables[position]
+        vector = _evaluate(variable, scope, frame.variable(position))
+        predictors[variable.label] = _recode(vector, design.predictors[variable.label], variable)
+    offsets = [_evaluate(terms.variables[i], scope, frame.variable(i)) for i in terms.offsets]
+    if offset is not None:
+        offsets.append(per_row_numbers(offset, "offset", scope, table.index))
+
+    complete = np.ones(len(table), dtype=bool)
+    for vector in (*predictors.values(), *offsets):
+        complete &= ~vector.missing()
+    if not complete.all():
+        predictors = {label: vector.take(complete) for label, vector in predictors.items()}
+    total = np.sum([vector.values[complete] for vector in offsets], axis=0) if offsets else None
+    return NewRows(ModelMatrix(design.blocks, predictors, int(complete.sum())), total, complete)
+
+
+def new_response(frame: ModelFrame, table: Table) -> Array | None:
+    """The response in new data, if it has the columns for it."""
+    response = frame.terms.response
+    needed = [name for name in response.node.names() if name in frame.sources.per_row]
+    if not needed or not all(name in table for name in needed):
+        return None
+    return _evaluate(response, ReplayScope(table, frame.sources), frame.response).values
+
+
+def _evaluate(variable: Variable, scope: ReplayScope, fitted: Vector) -> Vector:
+    new = evaluate(variable.node, scope, fitted.learned)
+    if len(new) != len(scope.table):
+        raise variable.node.span.error(
+            f"{variable.label} has {len(new)} values, but newdata has {len(scope.table)} rows. "
+            "To predict, fit the model on columns that need no indexing."
+        )
+    if new.missing().all():  # a column of nothing but NA has no type of its own
+        blank = np.full((len(new), *fitted.values.shape[1:]), -1 if fitted.is_coded else np.nan)
+        return Vector(blank, fitted.kind, fitted.labels)
+    same_kind = DESCRIPTIONS[new.kind] == DESCRIPTIONS[fitted.kind]
+    if not (same_kind or (new.is_coded and fitted.is_coded)):
+        example = listing(new.take(np.flatnonzero(~new.missing())[:1]).to_pandas().tolist())
+        cause = misread_measurement(new, variable.label) if new.kind == "text" else None
+        raise BroomishError(
+            f"{variable.label!r} was {DESCRIPTIONS[fitted.kind]} in the fit, but is "
+            f"{DESCRIPTIONS[new.kind]} in newdata, such as {example}. "
+            f"{cause or 'Give it the type that it had.'}"
+        )
+    if new.values.shape[1:] != fitted.values.shape[1:]:
+        raise BroomishError(f"{variable.label!r} needs {len(fitted.labels)} columns in newdata.")
+    if not new.is_coded and np.isinf(new.values).any():
+        rows = np.isinf(new.values).reshape(len(new), -1).any(axis=1)
+        raise BroomishError(
+            f"{variable.label!r} is infinite in the rows {listing(scope.table.index[rows])} of "
+            "newdata. Leave those rows out, or set the values to NaN."
+        )
+    return new
+
+
+def _recode(new: Vector, fitted: Vector, variable: Variable) -> Vector:
+    if not fitted.is_coded:
+        return new
+    new = new.coded().drop_unused()
+    if unknown := tuple(sorted(set(new.labels) - set(fitted.labels))):
+        raise new_levels(repr(variable.label), unknown, fitted.labels)
+    return new.with_levels(fitted.labels)

@@ -1,0 +1,133 @@
+"""The arguments that pick or weigh rows: `subset`, `weights`, `offset` and `na_action`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from broomish.errors import BroomishError, choose, listing
+from broomish.formula.evaluate import evaluate
+from broomish.formula.operators import subscript
+from broomish.formula.parser import parse
+from broomish.formula.scope import Scope
+from broomish.formula.syntax import Node
+from broomish.inputs.misreads import misread_measurement
+from broomish.inputs.table import Loose
+from broomish.inputs.vector import DESCRIPTIONS, Vector
+from broomish.numerals import Array
+
+PerRow = Node | Loose
+"""An R expression over the data, or a vector."""
+
+
+@dataclass(frozen=True, eq=False)
+class Positions:
+    """A subset by position, for our own refits on fewer rows."""
+
+    rows: Array
+
+
+Subset = PerRow | pd.Index | Positions
+
+
+@dataclass(frozen=True, eq=False)
+class RowOptions:
+    subset: Subset | None = None
+    weights: PerRow | None = None
+    offset: PerRow | None = None
+    na_action: str = "omit"
+
+    @classmethod
+    def of(cls, subset: Any, weights: Any, offset: Any, na_action: Any) -> RowOptions:
+        """Parse or copy the arguments as users give them."""
+        action = na_action.removeprefix("na.") if isinstance(na_action, str) else na_action
+        return cls(
+            subset if isinstance(subset, pd.Index | Positions) else read_per_row(subset, "subset"),
+            read_per_row(weights, "weights"),
+            read_per_row(offset, "offset"),
+            choose("na_action", action, ("omit", "exclude", "fail")),
+        )
+
+
+def read_per_row(value: Any, option: str) -> PerRow | None:
+    if value is None or isinstance(value, Node):
+        return value
+    return parse(value) if isinstance(value, str) else Loose.of(value, option)
+
+
+def per_row_numbers(value: PerRow, option: str, scope: Scope, labels: pd.Index) -> Vector:
+    """Weights or an offset, with one number for each row."""
+    vector = _value(value, option, scope, labels)
+    if vector.is_coded or vector.kind == "matrix":
+        cause = misread_measurement(vector, option) if vector.kind == "text" else None
+        raise BroomishError(
+            cause
+            or f"{option} must be one column of numbers, but is {DESCRIPTIONS[vector.kind]}: "
+            f"{listing(vector.labels)}."
+        )
+    _check_length(vector, option, labels)
+    return Vector(vector.values)
+
+
+def select_rows(
+    subset: Subset | None, scope: Scope, labels: pd.Index
+) -> tuple[Array | None, Array | None]:
+    """The positions that `subset` picks, and which of them it left undecided by being NA."""
+    if subset is None:
+        return None, None
+    undecided = None
+    if isinstance(subset, Positions):
+        rows = subset.rows
+    elif isinstance(subset, pd.Index):
+        rows = rows_labelled(subset, labels, "subset")
+    elif (vector := _value(subset, "subset", scope, labels)).is_coded:
+        rows = rows_labelled(pd.Index(vector.strings()), labels.astype(str), "subset")
+    elif vector.kind == "logical":
+        if isinstance(subset, Loose) or len(vector) > len(labels):
+            _check_length(vector, "subset", labels)
+        flags = np.resize(vector.values, len(labels))
+        rows = np.flatnonzero(flags)
+        undecided = np.isnan(flags[rows])
+    elif isinstance(subset, Loose) or not (np.abs(vector.values) >= 1).all():
+        raise BroomishError(
+            "A subset of numbers is ambiguous, since Python counts from 0 and R from 1. Pass "
+            "booleans, row labels such as df.index[positions], or an R expression that counts "
+            "from 1, such as '1:20' or '-c(9, 25)'."
+        )
+    else:
+        rows = subscript(vector, len(labels))
+    if len(rows) == 0:
+        raise BroomishError("subset leaves no rows. Check its condition against the data.")
+    return rows, undecided
+
+
+def rows_labelled(wanted: pd.Index, labels: pd.Index, option: str) -> Array:
+    """The positions of the rows with these labels, as ``df.loc[wanted]`` finds them."""
+    rows = np.asarray(labels.get_indexer_for(wanted))
+    if rows.min(initial=0) < 0:
+        raise BroomishError(
+            f"{option} names the rows {listing(wanted[~wanted.isin(labels)])}, which are not "
+            f"among the row labels {listing(labels)}."
+        )
+    return rows if wanted.is_unique or labels.is_unique else np.flatnonzero(labels.isin(wanted))
+
+
+def _value(value: PerRow, option: str, scope: Scope, labels: pd.Index) -> Vector:
+    if isinstance(value, Node):
+        return evaluate(value, scope)
+    if value.vector.is_coded and option == "subset":
+        return value.vector
+    if scope.table is not None:
+        return scope.table.align(value, option)
+    return value.vector if scope.index is None else value.aligned(labels, option)
+
+
+def _check_length(vector: Vector, option: str, labels: pd.Index) -> None:
+    if len(vector) != len(labels):
+        raise BroomishError(
+            f"{option} has {len(vector)} values, but the data has {len(labels)} rows. Give one for "
+            "each row, counting rows with missing values, or a Series with the data's index."
+        )

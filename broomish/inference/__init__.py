@@ -1,0 +1,1 @@
+"""Tests, intervals, predictions and comparisons that follow from a fit."""

@@ -1,0 +1,194 @@
+"""R's density, distribution and quantile functions, over SciPy's special functions.
+
+Each takes a number, an array or a Series, and returns the same.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from broomish.errors import public, warn
+
+
+def _result(values: Any, *arguments: Any) -> Any:
+    made_nan = np.isnan(values)
+    if made_nan.any() and (made_nan & ~np.isnan(sum(map(np.asarray, arguments)))).any():
+        warn("NaNs produced: a probability lies outside 0 to 1, or a parameter is not positive.")
+    return values if np.ndim(values) else float(values)
+
+
+def _positive(parameter: Any) -> Any:
+    return np.where(np.greater(parameter, 0), parameter, np.nan)
+
+
+def _sign(lower_tail: bool) -> int:
+    return 1 if lower_tail else -1
+
+
+@public
+def dnorm(x: Any, mean: Any = 0, sd: Any = 1) -> Any:
+    """The normal density. R: ``dnorm``.
+
+    Examples
+    --------
+    >>> round(br.dnorm(0), 4)
+    0.3989
+    """
+    z = np.subtract(x, mean) / _positive(sd)
+    return _result(np.exp(-z * z / 2) / np.sqrt(2 * np.pi) / sd, x, mean, sd)
+
+
+@public
+def pnorm(q: Any, mean: Any = 0, sd: Any = 1, lower_tail: bool = True) -> Any:
+    """The normal distribution function. R: ``pnorm``.
+
+    Examples
+    --------
+    >>> round(br.pnorm(1.96, lower_tail=False), 4)
+    0.025
+    """
+    z = np.subtract(q, mean) / _positive(sd)
+    return _result(special.ndtr(_sign(lower_tail) * z), q, mean, sd)
+
+
+@public
+def qnorm(p: Any, mean: Any = 0, sd: Any = 1, lower_tail: bool = True) -> Any:
+    """The normal quantile. R: ``qnorm``.
+
+    Examples
+    --------
+    >>> round(br.qnorm(0.975), 4)
+    1.96
+    """
+    return _result(_sign(lower_tail) * special.ndtri(p) * _positive(sd) + mean, p, mean, sd)
+
+
+@public
+def dt(x: Any, df: Any) -> Any:
+    """The density of Student's t. R: ``dt``.
+
+    Examples
+    --------
+    >>> round(br.dt(0, 5), 4)
+    0.3796
+    """
+    nu = np.minimum(_positive(df), 1e100)
+    log_kernel = -(nu + 1) / 2 * np.log1p(np.square(x) / nu)
+    return _result(np.exp(log_kernel) * special.poch(nu / 2, 0.5) / np.sqrt(nu * np.pi), x, df)
+
+
+@public
+def pt(q: Any, df: Any, lower_tail: bool = True) -> Any:
+    """The distribution function of Student's t. R: ``pt``.
+
+    Examples
+    --------
+    >>> round(2 * br.pt(2.188, 96, lower_tail=False), 4)
+    0.0311
+    """
+    return _result(special.stdtr(df, np.multiply(q, _sign(lower_tail))), q, df)
+
+
+@public
+def qt(p: Any, df: Any, lower_tail: bool = True) -> Any:
+    """The quantile of Student's t. R: ``qt``.
+
+    Examples
+    --------
+    >>> round(br.qt(0.975, 30), 4)
+    2.0423
+    """
+    side = np.sign(np.subtract(p, 0.5))
+    size = np.where(np.equal(p, 0) | np.equal(p, 1), np.inf, np.abs(special.stdtrit(df, p)))
+    return _result(_sign(lower_tail) * side * size, p, df)
+
+
+@public
+def df(x: Any, df1: Any, df2: Any) -> Any:
+    """The density of F. R: ``df``.
+
+    Examples
+    --------
+    >>> round(br.df(1, 2, 10), 4)
+    0.3349
+    """
+    a, b, at = _positive(df1) / 2, _positive(df2) / 2, np.maximum(x, 0)
+    log_kernel = special.xlogy(a - 1, at) - (a + b) * np.log1p(a / b * at)
+    density = np.exp(log_kernel + a * np.log(a / b) - special.betaln(a, b))
+    return _result(_zero_below_zero(density, x), x, df1, df2)
+
+
+@public
+def pf(q: Any, df1: Any, df2: Any, lower_tail: bool = True) -> Any:
+    """The distribution function of F. R: ``pf``.
+
+    Examples
+    --------
+    >>> round(br.pf(4.1, 2, 10, lower_tail=False), 4)
+    0.0501
+    """
+    tail = special.fdtr if lower_tail else special.fdtrc
+    return _result(tail(df1, df2, np.maximum(q, 0)), q, df1, df2)
+
+
+@public
+def qf(p: Any, df1: Any, df2: Any, lower_tail: bool = True) -> Any:
+    """The quantile of F. R: ``qf``.
+
+    Examples
+    --------
+    >>> round(br.qf(0.95, 2, 10), 4)
+    4.1028
+    """
+    a, b = np.divide(df1, 2), np.divide(df2, 2)
+    # A beta quantile and its complement, each from its own side, keep both tails accurate.
+    near, far = (special.betaincinv, special.betainccinv)[:: _sign(lower_tail)]
+    with np.errstate(divide="ignore"):
+        return _result(near(a, b, p) / far(b, a, p) * b / a, p, df1, df2)
+
+
+@public
+def dchisq(x: Any, df: Any) -> Any:
+    """The chi-squared density. R: ``dchisq``.
+
+    Examples
+    --------
+    >>> round(br.dchisq(1, 3), 4)
+    0.242
+    """
+    a, at = _positive(df) / 2, np.maximum(x, 0) / 2
+    density = np.exp(special.xlogy(a - 1, at) - at - special.gammaln(a)) / 2
+    return _result(_zero_below_zero(density, x), x, df)
+
+
+@public
+def pchisq(q: Any, df: Any, lower_tail: bool = True) -> Any:
+    """The chi-squared distribution function. R: ``pchisq``.
+
+    Examples
+    --------
+    >>> round(br.pchisq(3.84, 1, lower_tail=False), 4)
+    0.05
+    """
+    tail = special.chdtr if lower_tail else special.chdtrc
+    return _result(tail(df, np.maximum(q, 0)), q, df)
+
+
+@public
+def qchisq(p: Any, df: Any, lower_tail: bool = True) -> Any:
+    """The chi-squared quantile. R: ``qchisq``.
+
+    Examples
+    --------
+    >>> round(br.qchisq(0.95, 1), 4)
+    3.8415
+    """
+    inverse = special.gammaincinv if lower_tail else special.gammainccinv
+    return _result(2 * inverse(np.divide(df, 2), p), p, df)
+
+
+def _zero_below_zero(density: Any, x: Any) -> Any:
+    return np.minimum(density, np.where(np.less(x, 0), 0, np.inf))

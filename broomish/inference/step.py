@@ -1,0 +1,170 @@
+"""Stepwise selection by AIC."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from broomish.errors import BroomishError, check_count, choose, listing, public
+from broomish.formula.deparser import deparse
+from broomish.formula.terms import Terms
+from broomish.inference import single_terms
+from broomish.inference.single_terms import Trials, read_scope, require_within, with_terms
+from broomish.inference.submodels import Submodels
+from broomish.inference.tables import AnovaTable
+from broomish.models.glm import GeneralizedModel
+from broomish.models.lm import LinearModel
+from broomish.models.model import Model, as_model
+from broomish.models.request import Problem
+from broomish.models.update import pose_terms, refit_terms
+from broomish.numerals import format_number
+
+
+@public
+def step(
+    model: Any,
+    scope: Any = None,
+    direction: str | None = None,
+    k: float = 2,
+    trace: bool = True,
+    steps: int = 1000,
+) -> Any:
+    """Choose terms one at a time, by AIC. R: ``step``.
+
+    Parameters
+    ----------
+    model : model
+        From `lm` or `glm`: where the search starts.
+    scope : str, model or dict, optional
+        The largest model, or ``{"lower": ..., "upper": ...}``. A dot is the starting model.
+    direction : {"both", "backward", "forward"}, optional
+        Both if there is a scope, and backward otherwise.
+    k : float
+        The penalty for each parameter. ``log(n)`` gives BIC.
+    trace : bool
+        Print each step as R does.
+    steps : int
+        The most steps to take.
+
+    Returns
+    -------
+    model
+        The chosen one.
+
+    Examples
+    --------
+    >>> br.formula(br.step(br.lm("mpg ~ .", mtcars), trace=False))
+    'mpg ~ wt + qsec + am'
+    """
+    current = as_model(model, "step", LinearModel, GeneralizedModel)
+    check_count("steps", steps, least=0)
+    search = _Search.of(current, scope, direction, k)
+    terms, announcement = current.design.terms, "Start"
+    previous = math.inf
+    for taken in range(steps + 1):
+        aic = search.aic(current, terms)
+        if not math.isfinite(aic):
+            raise BroomishError(
+                f"step() needs a finite AIC, but this model's is {aic}. A quasi family has none, "
+                "and nor has a perfect fit. Use drop1(test='F') or a smaller model."
+            )
+        if trace:
+            formula = deparse(terms.formula, 60)
+            print(f"{announcement}:  AIC={format_number(round(aic, 2))}\n{formula}\n")
+        # A glm's candidates are scored approximately, so a step may turn out to be no gain.
+        if taken == steps or aic >= previous + 1e-7:
+            break
+        following = search.best_move(current, terms, trace)
+        if following is None:
+            break
+        terms, previous, announcement = following, aic, "\nStep"
+        if current.frame.n_omitted:
+            _require_same_rows(current, pose_terms(current, terms))
+        if isinstance(current, GeneralizedModel):  # an lm needs no refit until the end
+            current = refit_terms(current, terms)
+    return current if terms is current.design.terms else refit_terms(current, terms)
+
+
+@dataclass(frozen=True)
+class _Search:
+    submodels: Submodels
+    lower: Terms | None
+    upper: Terms | None  # None if no term may be added
+    may_drop: bool
+    k: float
+
+    @classmethod
+    def of(cls, model: Model, scope: Any, direction: str | None, k: float) -> _Search:
+        direction = direction or ("backward" if scope is None else "both")
+        direction = choose("direction", direction, ("both", "backward", "forward"))
+        terms = model.design.terms
+        bounds = {"upper": terms}
+        if scope is not None:
+            given = scope.items() if isinstance(scope, Mapping) else [("upper", scope)]
+            bounds = {
+                choose("scope", end, ("lower", "upper")): read_scope(terms, v) for end, v in given
+            }
+        lower, upper, wider = bounds.get("lower"), bounds.get("upper"), None
+        if lower is not None:
+            require_within(lower, terms, "The lower scope has terms that the model lacks")
+        if upper is not None:
+            require_within(terms, upper, "The model has terms that the upper scope lacks")
+        if direction == "backward":
+            upper = None
+        if upper is not None and len(upper.terms) > len(terms.terms):
+            wider = pose_terms(model, with_terms(terms, upper, range(len(upper.terms))))
+            _require_same_rows(model, wider)
+        return cls(Submodels(model, wider), lower, upper, direction != "forward", k)
+
+    def aic(self, model: Model, terms: Terms) -> float:
+        """R's ``extractAIC``, which for `lm` leaves out the constant."""
+        if isinstance(model, GeneralizedModel):
+            return model.aic + (self.k - 2) * model.rank
+        fit, n = self.submodels.fit(self.submodels.design(terms).blocks), len(model.observed)
+        parameters = fit.rank + n - model.nobs  # R counts each row of zero weight as one
+        return n * math.log(fit.deviance / n) + self.k * parameters if fit.deviance else -math.inf
+
+    def best_move(self, model: Model, terms: Terms, trace: bool) -> Terms | None:
+        """The terms after the best single change, or None if no change helps."""
+        moves: list[tuple[Terms, int, str]] = []
+        trials: list[Trials] = []
+        if self.may_drop and (tried := single_terms.droppable(terms, self.lower)):
+            design = model.design if terms is model.design.terms else self.submodels.design(terms)
+            trials.append(single_terms.deletions(self.submodels, model, design, tried))
+            whole, *fits = trials[0].fits
+            if idle := [i for i, fit in zip(tried, fits) if fit.rank == whole.rank]:
+                return with_terms(terms, terms, idle[-1:], "-")
+            moves += [(terms, i, "-") for i in tried]
+        if self.upper is not None and (tried := single_terms.addable(terms, self.upper)):
+            trials.append(single_terms.additions(self.submodels, model, terms, self.upper, tried))
+            moves += [(self.upper, i, "+") for i in tried]
+        if not moves:
+            return None
+
+        first, *rest = (trial.table("none", self.k).columns for trial in trials)
+        columns = {
+            name: np.concatenate([first[name], *(r[name][1:] for r in rest)]) for name in first
+        }
+        order = [i for i in np.argsort(columns["AIC"], kind="stable") if columns["Df"][i] != 0]
+        if trace:
+            labels = ["<none>", *(f"{sign} {source.labels[i]}" for source, i, sign in moves)]
+            ordered = {name: values[order] for name, values in columns.items()}
+            print(AnovaTable((), [labels[i] for i in order], ordered))
+        if order[0] == 0:
+            return None
+        source, position, sign = moves[order[0] - 1]
+        return with_terms(terms, source, [position], sign)
+
+
+def _require_same_rows(model: Model, other: Problem) -> None:
+    if len(other.frame) != len(model.frame):
+        changed = set(model.frame.evaluated) ^ set(other.frame.evaluated)
+        raise BroomishError(
+            f"The number of rows in use would change from {len(model.frame)} to "
+            f"{len(other.frame)} with {listing(sorted(changed))}, so the AICs are not comparable. "
+            "Drop the rows with missing values first, with dropna()."
+        )

@@ -1,0 +1,147 @@
+"""Every ordinary form of a column becomes the same `Vector`."""
+
+from __future__ import annotations
+
+import datetime
+import numbers
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from broomish.errors import BroomishError, listing
+from broomish.inputs.misreads import misread_measurement
+from broomish.inputs.vector import DESCRIPTIONS, SECONDS_PER_DAY, Vector, matrix, relabel
+from broomish.numerals import Array, as_character
+
+
+def library_of(value: object) -> str:
+    """The package that defines a value's type, known without importing that package."""
+    return type(value).__module__.partition(".")[0]
+
+
+def is_value(value: object) -> bool:
+    """Whether a Python object is data, as opposed to a function, a module or the like."""
+    plain = (str, numbers.Number, datetime.date, list, tuple, range)
+    is_array = hasattr(value, "__array__") and not isinstance(value, type)
+    return isinstance(value, plain) or is_array
+
+
+def from_python(value: Any, name: str) -> Vector:
+    """Copy a scalar, a sequence or a two-dimensional array."""
+    if isinstance(value, pd.DataFrame) or getattr(value, "ndim", 1) == 2:
+        frame = pd.DataFrame(value)
+        columns = [from_python(column, name) for _, column in frame.items()]
+        if not columns or any(column.is_coded for column in columns):
+            raise BroomishError(f"The matrix {name!r} must hold numbers only. Pass it as data=.")
+        names = list(map(str, frame)) if isinstance(value, pd.DataFrame) else []
+        return matrix(np.column_stack([column.values for column in columns]), names)
+    if not is_value(value) or getattr(value, "ndim", 1) > 2:
+        raise BroomishError(f"{name!r} must be a value or a vector, not {type(value).__name__}.")
+    return from_column(as_series(value).array.copy(), name)
+
+
+def measurements(value: Any, name: str) -> Array:
+    """One column of numbers, in which NaN is allowed."""
+    vector = from_python(value, name)
+    if vector.is_coded or vector.kind == "matrix":
+        raise BroomishError(
+            (misread_measurement(vector, name) if vector.kind == "text" else None)
+            or f"{name!r} must be one column of numbers, but is {DESCRIPTIONS[vector.kind]}: "
+            f"{listing(vector.labels)}."
+        )
+    if np.isinf(vector.values).any():
+        raise BroomishError(f"{name!r} has infinite values. Leave them out, or set them to NaN.")
+    return vector.values
+
+
+def as_series(value: Any) -> pd.Series:
+    """A scalar, or a column from any library, as a Series that may share its memory."""
+    if library_of(value) == "pyarrow":
+        return value.to_pandas()
+    if library_of(value) == "polars":
+        if type(value.dtype).__name__ == "Enum":
+            return pd.Series(pd.Categorical(value.to_numpy(), value.dtype.categories.to_list()))
+        value = value.to_numpy()
+    return pd.Series(value if pd.api.types.is_list_like(value) else [np.asarray(value)[()]])
+
+
+def from_column(column: Any, name: str) -> Vector:
+    """Convert a pandas array, sharing its memory where it already holds doubles."""
+    dtype = column.dtype
+    if isinstance(dtype, pd.CategoricalDtype):
+        labels = [_label(level) for level in dtype.categories]
+        kind = "ordered" if dtype.ordered else "factor"
+        return relabel(column.codes.astype(np.intp), labels, kind)  # type: ignore[arg-type]
+    if isinstance(dtype, pd.ArrowDtype) and dtype.kind != "U":
+        return from_column(as_series(column.__arrow_array__()).array, name)
+    if dtype.kind in "fiub":
+        is_numpy = isinstance(column, pd.arrays.NumpyExtensionArray)
+        values = column if is_numpy else column.to_numpy(dtype=float, na_value=np.nan)
+        values = np.asarray(values, dtype=float)
+        if dtype.kind == "f":
+            return Vector(values)
+        return Vector(values, "logical" if dtype.kind == "b" else "integer")
+    if dtype.kind in "Mm":
+        return _from_times(pd.Index(column))
+    return _from_objects(column, name)
+
+
+def _from_times(times: pd.Index) -> Vector:
+    """Days if all are whole days, since pandas has no other way to hold R's dates; else seconds."""
+    zone = getattr(times, "tz", None)
+    if isinstance(times, pd.DatetimeIndex):
+        times = times - pd.Timestamp(0, tz=zone).as_unit("s")
+    seconds = Vector(np.asarray(times.total_seconds()), "seconds")
+    if zone is not None:
+        return Vector(seconds.values, "seconds", (str(zone),))
+    return seconds if (seconds.values % SECONDS_PER_DAY > 0).any() else seconds.in_unit("days")
+
+
+def _from_objects(column: Any, name: str) -> Vector:
+    """Text, or whatever else an object column turns out to hold."""
+    try:
+        codes, distinct = pd.factorize(column)
+    except TypeError:
+        raise _unusable(next(v for v in column if not pd.api.types.is_hashable(v)), name) from None
+    values = distinct.tolist()
+    types = set(map(type, values))
+
+    def all_are(*kinds: type) -> bool:
+        return all(issubclass(found, kinds) for found in types)
+
+    def expand(per_value: Any) -> Array:
+        return np.append(np.asarray(per_value, dtype=float), np.nan)[codes]
+
+    if types == {str}:
+        return Vector(codes, "text", tuple(values))
+    if values and all_are(bool, np.bool_):
+        return Vector(expand(values), "logical")
+    if all_are(numbers.Number, np.bool_) and not any(issubclass(t, complex) for t in types):
+        return Vector(expand(values), "integer" if all_are(numbers.Integral) else "number")
+    if all_are(datetime.date, np.datetime64) or all_are(datetime.timedelta):
+        is_span = all_are(datetime.timedelta)
+        zoned = not is_span and any(getattr(value, "tzinfo", None) for value in values)
+        times = _from_times(
+            pd.to_timedelta(values) if is_span else pd.to_datetime(values, utc=zoned)
+        )
+        return Vector(expand(times.values), times.kind, times.labels)
+    for value in values:
+        if not isinstance(value, str | numbers.Real | np.bool_ | pd.Interval):
+            raise _unusable(value, name)
+    return relabel(codes, [_label(value) for value in values], "text")
+
+
+def _label(level: object) -> str:
+    if isinstance(level, bool | np.bool_):
+        return "TRUE" if level else "FALSE"
+    if isinstance(level, float | np.floating):
+        return as_character(float(level))
+    return str(level).removesuffix(" 00:00:00") if isinstance(level, pd.Timestamp) else str(level)
+
+
+def _unusable(value: object, name: str) -> BroomishError:
+    return BroomishError(
+        f"{name!r} holds {value!r}, a {type(value).__name__}, which cannot enter a model. "
+        "Convert the column to numbers, text, booleans or dates."
+    )

@@ -1,0 +1,1 @@
+"""The fits: one least-squares routine, and the models that are built on it."""

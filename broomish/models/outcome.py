@@ -1,0 +1,86 @@
+"""The response of a generalized linear model, from any of the forms that R accepts."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from broomish.errors import BroomishError, listing, warn
+from broomish.formula.frame import ModelFrame, numeric_response
+from broomish.inputs.misreads import misread_measurement, warn_of_twin_levels
+from broomish.models.families import Family
+from broomish.numerals import Array
+
+
+class Outcome(NamedTuple):
+    y: Array
+    weights: Array | None  # for a binomial, times the number of trials
+    trials: Array | None = None  # only for cbind(successes, failures)
+
+    def starting_means(self, family: Family) -> Array:
+        """The response, moved just far enough that the link can take it."""
+        if family.is_binomial:
+            given = self.weights if self.trials is None else self.trials
+            size = 1 if given is None else given
+            return np.asarray((size * self.y + 0.5) / (size + 1))
+        return self.y + 0.1 if family.is_poisson else self.y
+
+
+def read_outcome(frame: ModelFrame, family: Family) -> Outcome:
+    if family.is_binomial:
+        return _binomial(frame, family)
+    y = numeric_response(frame, f"the {family.family} family")
+    problem = f"The {family.family} family cannot take the response {frame.terms.response.label!r}"
+    if family.is_poisson:
+        frame.require(y >= 0, y, f"{problem}: it has negative values", "Counts must be 0 or more.")
+        if family.family == "poisson" and (np.abs(y - np.round(y)) > 1e-7).any():
+            warn("The counts are not whole numbers, so the AIC is infinite. Try quasipoisson.")
+    elif family.family != "gaussian":
+        frame.require(y > 0, y, f"{problem}: it has values of 0 or less", "Each must be positive.")
+    return Outcome(y, frame.weights)
+
+
+def _binomial(frame: ModelFrame, family: Family) -> Outcome:
+    response, label, weights = frame.response, frame.terms.response.label, frame.weights
+    if response.is_coded:
+        return Outcome(_successes(frame), weights)
+    if response.kind == "matrix":
+        if len(response.labels) != 2:
+            raise BroomishError(f"{label} must have two columns: cbind(successes, failures).")
+        counts = response.values
+        frame.require(
+            counts >= 0, counts, f"{label} has negative counts", "Each must be 0 or more."
+        )
+        trials = counts.sum(axis=1)
+        y = np.divide(counts[:, 0], trials, out=np.zeros(len(trials)), where=trials > 0)
+        outcome = Outcome(y, trials if weights is None else weights * trials, trials)
+        if not np.any(outcome.weights):
+            raise BroomishError(f"{label} has no trials in any row.")
+    else:
+        y = response.values if weights is None else np.where(weights > 0, response.values, 0)
+        frame.require(
+            (y >= 0) & (y <= 1),
+            y,
+            f"A binomial response must lie between 0 and 1, but {label!r} has other values",
+            f"Write factor({label}) for two codes, or cbind(successes, failures) for counts.",
+        )
+        outcome, counts = Outcome(y, weights), y if weights is None else y * weights
+    if family.family == "binomial" and (np.abs(counts - np.round(counts)) > 1e-3).any():
+        warn("Non-integer #successes in a binomial glm. Give the numbers of trials as weights.")
+    return outcome
+
+
+def _successes(frame: ModelFrame) -> Array:
+    """The first level is failure, and every other is success."""
+    label, used = frame.terms.response.label, frame.response.drop_unused()
+    if used.kind == "text" and (problem := misread_measurement(used, label)):
+        raise BroomishError(problem)
+    warn_of_twin_levels(used.labels, label)
+    factor = used.as_factor()
+    if used.kind == "text" and len(factor.labels) > 2:
+        warn(
+            f"The response {label!r} has the values {listing(factor.labels)}. All but the first "
+            f"count as success; write factor({label}) if that is meant."
+        )
+    return (factor.values > 0).astype(float)

@@ -1,0 +1,93 @@
+"""The tidiers of tables, tests and other results that are not models."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import pandas as pd
+
+from broomish.diagnostics.conditions import Conditions
+from broomish.diagnostics.transformations import BoxCox
+from broomish.errors import BroomishError, check_level
+from broomish.generics import glance, tidy
+from broomish.inference.htests import HypothesisTest
+from broomish.inference.resampling import Bootstrap, PermutationTest
+from broomish.inference.tables import AnovaTable
+from broomish.tidiers.assemble import one_row
+
+_ANOVA_COLUMNS = {
+    **dict.fromkeys(("F", "F value", "F values", "LR Chisq"), "statistic"),
+    **dict.fromkeys(("Pr(>F)", "Pr(>Chi)", "Pr(>Chisq)"), "p.value"),
+    **dict.fromkeys(("Res.Df", "Resid. Df"), "df.residual"),
+    **dict.fromkeys(("Sum Sq", "Sum of Sq"), "sumsq"),
+    "Df": "df",
+    "Mean Sq": "meansq",
+    "RSS": "rss",
+    "Deviance": "deviance",
+    "Resid. Dev": "residual.deviance",
+    "scaled dev.": "scaled.dev.",
+}
+
+
+@tidy.register(AnovaTable)
+def tidy_anova(x: AnovaTable) -> pd.DataFrame:
+    columns = {_ANOVA_COLUMNS.get(name, name): values for name, values in x.columns.items()}
+    return pd.DataFrame({"term": list(x.models or x.rows), **columns})
+
+
+@glance.register(AnovaTable)
+def glance_anova(x: AnovaTable) -> pd.DataFrame:
+    if "RSS" not in x.columns or not x.models:
+        raise BroomishError("glance() takes only a comparison of lm() fits. Use tidy().")
+    return one_row({"deviance": x.columns["RSS"][-1], "df.residual": x.columns["Res.Df"][-1]})
+
+
+@tidy.register(HypothesisTest)
+@glance.register(HypothesisTest)
+def tidy_test(x: HypothesisTest) -> pd.DataFrame:
+    row: dict[str, Any] = dict(x.parameters) if len(x.parameters) > 1 else {}
+    low, high = x.conf_int or (None, None)
+    row |= {
+        "estimate": x.estimate,
+        "statistic": x.statistic,
+        "p.value": x.p_value,
+        "parameter": x.parameters.get("df"),
+        "conf.low": low,
+        "conf.high": high,
+        "method": x.method,
+        "alternative": x.alternative,
+    }
+    return pd.DataFrame([{name: value for name, value in row.items() if value is not None}])
+
+
+@tidy.register(BoxCox)
+def tidy_boxcox(x: BoxCox) -> pd.DataFrame:
+    return pd.DataFrame({"lambda": x.x, "logLik": x.y})
+
+
+@tidy.register(Conditions)
+def tidy_conditions(x: Conditions) -> pd.DataFrame:
+    rows = [
+        (c.condition, c.test.method, c.test.statistic, c.test.p_value, c.sentence) for c in x.checks
+    ]
+    return pd.DataFrame(rows, columns=["condition", "method", "statistic", "p.value", "note"])
+
+
+@tidy.register(Bootstrap)
+def tidy_bootstrap(x: Bootstrap, conf_int: bool = True, conf_level: float = 0.95) -> pd.DataFrame:
+    check_level("conf_level", conf_level)
+    columns = {
+        "term": list(x.model.design.names),
+        "estimate": x.model.estimates,
+        "bias": x.biases,
+        "std.error": x.std_errors,
+    }
+    if conf_int:
+        columns["conf.low"], columns["conf.high"] = x.interval(conf_level)
+    return pd.DataFrame(columns)
+
+
+@tidy.register(PermutationTest)
+def tidy_permutation_test(x: PermutationTest) -> pd.DataFrame:
+    row = {"term": x.term, "estimate": x.estimate, "statistic": x.statistic, "p.value": x.p_value}
+    return pd.DataFrame([{**row, "df": x.df, "reps": len(x.draws)}])

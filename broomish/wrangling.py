@@ -1,0 +1,111 @@
+"""The few R helpers for data that pandas has no twin of."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from typing import Any
+
+import pandas as pd
+
+from broomish.errors import BroomishError, listing, public, warn
+from broomish.formula import factors
+from broomish.inputs.convert import from_python
+from broomish.inputs.table import as_frame
+from broomish.inputs.vector import Vector, numbers, text
+
+
+@public
+def factor(x: Any, levels: Any = None, labels: Any = None, ordered: bool = False) -> pd.Series:
+    """A categorical Series with R's levels, which are text. R: ``factor``.
+
+    Parameters
+    ----------
+    x : vector
+    levels : sequence, optional
+        The levels in order. Other values become NaN. By default the values, sorted as in R.
+    labels : sequence, optional
+        New names for the levels.
+    ordered : bool
+        An ordered factor gets polynomial contrasts.
+
+    Examples
+    --------
+    >>> list(br.factor(["Banana", "apple", "cherry"]).cat.categories)
+    ['apple', 'Banana', 'cherry']
+    """
+    values = _column(x)
+    given = (None if v is None else from_python(v, "levels") for v in (levels, labels))
+    result = factors.factor(values, *given, ordered=numbers(ordered, "logical"))
+    if (lost := result.missing() & ~values.missing()).any():
+        unlisted = values.take(lost).coded().drop_unused().labels
+        warn(f"The values {listing(unlisted)} are not among the levels, and became NaN.")
+    return _like(x, result)
+
+
+@public
+def relevel(x: Any, ref: Any) -> pd.Series:
+    """Make one level the reference, by moving it to the front. R: ``relevel``.
+
+    Parameters
+    ----------
+    x : vector
+    ref : str or number
+        The level. A number that is no level is a position, counted from 1.
+
+    Examples
+    --------
+    >>> list(br.relevel(mtcars["cyl"], "8").cat.categories)
+    ['8', '4', '6']
+    """
+    levels, wanted = _column(x).as_factor(), from_python(ref, "ref")
+    if not wanted.is_coded and len(wanted) == 1 and (label := wanted.strings()[0]) in levels.labels:
+        position = wanted.values[0] if wanted.kind == "integer" else 0
+        if 1 <= position <= len(levels.labels) and levels.labels[int(position) - 1] != label:
+            raise BroomishError(
+                f"ref={ref!r} could be a level or, as in R, a position. Write ref={label!r}."
+            )
+        wanted = text(wanted)
+    return _like(x, factors.relevel(levels, wanted))
+
+
+def _column(x: Any) -> Vector:
+    vector = from_python(x, "x")
+    if vector.kind == "matrix":
+        raise BroomishError("x must be one column, such as df['group'].")
+    return vector
+
+
+def _like(x: Any, result: Vector) -> pd.Series:
+    if isinstance(x, pd.Series):
+        return pd.Series(result.to_pandas(), x.index.view(), name=x.name)
+    return pd.Series(result.to_pandas())
+
+
+@public
+def clean_names(df: Any) -> pd.DataFrame:
+    """A copy whose column names work in ``query`` and ``aes``. R: ``janitor::clean_names``.
+
+    Examples
+    --------
+    >>> list(br.clean_names({".std.resid": [1], "Sepal.Length": [2], "2.5 %": [3]}))
+    ['std_resid', 'sepal_length', 'x2_5_percent']
+    """
+    frame = as_frame(df, "df")
+    names: dict[str, None] = {}
+    for label in frame.columns:
+        name = base = _snake_case(str(label))
+        copies = 1
+        while name in names:
+            copies += 1
+            name = f"{base}_{copies}"
+        names[name] = None
+    return frame.set_axis(list(names), axis=1)
+
+
+def _snake_case(name: str) -> str:
+    name = re.sub("['\"\u0300-\u036f]", "", unicodedata.normalize("NFKD", name))
+    name = name.replace("%", "_percent_").replace("#", "_number_")
+    name = re.sub(r"(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", name)
+    name = re.sub(r"[\W_]+", "_", unicodedata.normalize("NFC", name)).strip("_").lower()
+    return name if name[:1].isalpha() else f"x{name}"
