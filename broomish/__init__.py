@@ -73,6 +73,8 @@ from broomish.models.glm import glm
 from broomish.models.lm import lm
 from broomish.models.parsnip import linear_reg, logistic_reg
 from broomish.models.rlm import rlm
+from broomish.plots.fit import plot_fit
+from broomish.plots.teaching import gladder
 from broomish.printing.glimpse import glimpse
 from broomish.printing.kable import kable
 from broomish.wrangling import clean_names, factor, relevel

@@ -125,6 +125,11 @@ class _Evaluator:
             return self.call_user(own, node)
         if name not in FUNCTIONS or node.package not in (None, *_PACKAGES):
             raise BroomishError(_unknown_function(node))
+        if self.scope.as_fitted is not None:
+            before = evaluate(node, self.scope.as_fitted)
+            if name in SUMMARIES:
+                return before
+            learned = before.learned
         if name == "cbind":
             given = [(key, value) for key, value in node.arguments if value is not None]
             return cbind([(key or getattr(v, "name", ""), self.inner(v)) for key, v in given])

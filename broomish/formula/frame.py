@@ -10,7 +10,6 @@ import pandas as pd
 
 from broomish import limits
 from broomish.errors import BroomishError, listing, warn
-from broomish.formula.deparser import deparse
 from broomish.formula.evaluate import evaluate
 from broomish.formula.rows import RowOptions, per_row_numbers, select_rows
 from broomish.formula.scope import Scope, Sources
@@ -85,6 +84,12 @@ class ModelFrame:
     def reported_rows(self) -> Array | None:
         """The positions of the rows that per-row results have."""
         return self.selected if self.pads else self.rows
+
+    def scope(self) -> Scope:
+        """Finds every name as the fit found it."""
+        scope = Scope(self.table, self.sources.values, self.sources.functions)
+        scope.index = self.all_labels
+        return scope
 
     def labels(self, rows: Array | None) -> pd.Index:
         return self.all_labels.view() if rows is None else self.all_labels.take(rows)
@@ -220,13 +225,11 @@ def _report_missing(
 def _had_values(variable: Variable, frame: ModelFrame, scope: Scope) -> Array:
     """Where the inputs of an expression were present, unless it asks for NA itself."""
     present = np.ones(len(frame.all_labels), dtype=bool)
-    for node in variable.node.walk():
-        key = node.name if isinstance(node, Name) else deparse(node)
-        if key in frame.sources.per_row and isinstance(node, Name | Dollar | Index):
-            absent = scope.lookup(key).missing()
-            present &= ~absent if len(absent) == len(present) else not absent.any()
-        elif isinstance(node, Keyword) and node.word.startswith("NA"):
-            present[:] = False
+    for key in frame.sources.read_by(variable.node):
+        absent = scope.lookup(key).missing()
+        present &= ~absent if len(absent) == len(present) else not absent.any()
+    if any(isinstance(n, Keyword) and n.word.startswith("NA") for n in variable.node.walk()):
+        present[:] = False
     return present if frame.selected is None else present[frame.selected]
 
 

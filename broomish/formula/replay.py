@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from broomish.errors import BroomishError, listing
 from broomish.formula.design import Design
@@ -35,6 +36,17 @@ class NewRows:
         return spread
 
 
+class Grid(Table):
+    """Made-up rows along which a fitted curve is drawn.
+
+    Unlike new data in R, they leave ``mean(x)`` and the like at their values in the fit.
+    """
+
+    def __init__(self, columns: dict[str, Vector], n_rows: int) -> None:
+        super().__init__(pd.DataFrame(0, pd.RangeIndex(n_rows), list(columns)))
+        self._vectors = columns
+
+
 def replay(frame: ModelFrame, design: Design, offset: PerRow | None, table: Table) -> NewRows:
     if isinstance(offset, Loose):
         raise BroomishError(
@@ -42,6 +54,7 @@ def replay(frame: ModelFrame, design: Design, offset: PerRow | None, table: Tabl
             "expression over the data, such as offset='log(exposure)'."
         )
     scope, terms = ReplayScope(table, frame.sources), design.terms
+    scope.as_fitted = frame.scope() if isinstance(table, Grid) else None
     predictors = {}
     for position in terms.predictors:
         variable = terms.variables[position]
@@ -63,7 +76,7 @@ def replay(frame: ModelFrame, design: Design, offset: PerRow | None, table: Tabl
 def new_response(frame: ModelFrame, table: Table) -> Array | None:
     """The response in new data, if it has the columns for it."""
     response = frame.terms.response
-    needed = [name for name in response.node.names() if name in frame.sources.per_row]
+    needed = frame.sources.read_by(response.node)
     if not needed or not all(name in table for name in needed):
         return None
     return _evaluate(response, ReplayScope(table, frame.sources), frame.response).values

@@ -10,6 +10,8 @@ from typing import Any
 import pandas as pd
 
 from broomish.errors import BroomishError, suggestion
+from broomish.formula.deparser import deparse
+from broomish.formula.syntax import Dollar, Index, Name, Node
 from broomish.inputs.convert import is_value, library_of
 from broomish.inputs.misreads import check_text, explain_absence
 from broomish.inputs.table import Loose, Table
@@ -36,6 +38,12 @@ class Sources:
     values: Mapping[str, Loose]
     functions: Mapping[str, Function]
 
+    def read_by(self, node: Node) -> list[str]:
+        """The per-row variables in an expression."""
+        parts = (part for part in node.walk() if isinstance(part, Name | Dollar | Index))
+        keys = (part.name if isinstance(part, Name) else deparse(part) for part in parts)
+        return [key for key in dict.fromkeys(keys) if key in self.per_row]
+
 
 class Scope:
     """Finds a name in the data, then among `variables`, and records what it found."""
@@ -45,6 +53,7 @@ class Scope:
     ) -> None:
         self.table, self.variables, self.functions = table, variables, functions
         self.index: pd.Index | None = None if table is None else table.index
+        self.as_fitted: Scope | None = None  # if set, where whole-sample functions get their sample
         self._read: dict[str, Vector] = {}
         self._values: dict[str, Loose] = {}
         self._functions: dict[str, Function] = {}

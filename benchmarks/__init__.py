@@ -1,0 +1,1 @@
+"""broomish beside its peers. Run `python -m benchmarks` from the project's root."""

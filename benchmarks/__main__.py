@@ -1,0 +1,17 @@
+"""Prints the tables of docs/performance.md, as Markdown."""
+
+import argparse
+
+from benchmarks import fits, growth, twins
+from benchmarks.timing import R
+
+SECTIONS = {"fits": fits.run, "shapes": twins.run_shapes, "twins": twins.run, "growth": growth.run}
+
+parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+parser.add_argument("section", nargs="?", choices=SECTIONS, help="all of them by default")
+parser.add_argument("only", nargs="?", default="", help="just the rows whose name has this text")
+arguments = parser.parse_args()
+
+with R() as r:
+    for section in [arguments.section] if arguments.section else SECTIONS:
+        SECTIONS[section](r, arguments.only)

@@ -1,0 +1,42 @@
+"""Memory, import time, and how time grows with the rows."""
+
+import statistics
+import subprocess
+import sys
+import time
+import tracemalloc
+
+import broomish as br
+from benchmarks.timing import header, make_data, milliseconds, row, time_python
+
+RIGHT = " + ".join(f"x{j + 1}" for j in range(10))
+WORK = {
+    "lm + tidy": lambda d: br.tidy(br.lm(f"y ~ {RIGHT}", d)),
+    "lm + augment": lambda d: br.augment(br.lm(f"y ~ {RIGHT}", d)),
+    "rlm + tidy": lambda d: br.tidy(br.rlm(f"y ~ {RIGHT}", d)),
+    "glm + tidy": lambda d: br.tidy(br.glm(f"hit ~ {RIGHT}", "binomial", d)),
+}
+
+
+def import_seconds(module):
+    start = time.perf_counter()
+    subprocess.run([sys.executable, "-c", f"import {module}"], check=True)
+    return time.perf_counter() - start
+
+
+def run(r, only):
+    header("Growth", "Work, 10 predictors", "100,000 rows, ms", "1,000,000", "10,000,000")
+    frames = [make_data(rows, 10) for rows in (100_000, 1_000_000, 10_000_000)]
+    for name, work in WORK.items():
+        if only in name:
+            row(name, *(milliseconds(time_python(lambda d=d, work=work: work(d))) for d in frames))
+
+    header("Memory and import", "Measure", "Result")
+    tracemalloc.start()
+    WORK["lm + tidy"](frames[-1])
+    ratio = tracemalloc.get_traced_memory()[1] / (11 * 8 * len(frames[-1]))
+    tracemalloc.stop()
+    row("Extra peak memory of lm + tidy, 10,000,000 x 10", f"{ratio:.2f}x the columns used")
+    pairs = [(import_seconds("broomish"), import_seconds("statsmodels.formula.api")) for _ in range(9)]
+    ours, theirs = map(statistics.median, zip(*pairs))
+    row("`import broomish`", f"{ours:.2f} s; `statsmodels.formula.api` takes {theirs:.2f} s")

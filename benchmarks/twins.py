@@ -1,0 +1,153 @@
+"""Each other public function beside its twin in R, and lm on data of other shapes."""
+
+import contextlib
+import copy
+import io
+import warnings
+
+import matplotlib
+from matplotlib import pyplot
+
+import broomish as br
+from benchmarks.timing import header, make_data, milliseconds, row, time_python
+
+F, SMALLER, LOGISTIC = "y ~ x1 + x2 + x3 + g", "y ~ x1 + g", "hit ~ x1 + x2 + x3"
+SETUP = f"""
+m <- lm({F}, d); m0 <- lm({SMALLER}, d); g <- glm({LOGISTIC}, binomial, d); r <- rlm({F}, d)
+b <- lm(amount ~ x1 + x2, d); p <- fit(linear_reg(), {F}, d); head <- head(d, 5000)
+"""
+
+
+class Inputs:
+    """Each model is handed out as a fresh copy, so that nothing it cached is reused."""
+
+    def __init__(self, d):
+        self.d, self.head, self.p = d, d.head(5000), br.linear_reg().fit(F, d)
+        self.models = {
+            "m": br.lm(F, d),
+            "m0": br.lm(SMALLER, d),
+            "g": br.glm(LOGISTIC, "binomial", d),
+            "r": br.rlm(F, d),
+            "b": br.lm("amount ~ x1 + x2", d),
+        }
+
+    def __getattr__(self, name):
+        return copy.copy(self.models[name])
+
+
+def rendered(figure):
+    figure.savefig(io.BytesIO(), format="png")
+    pyplot.close(figure)
+
+
+TWINS = {
+    "print(m)": lambda i: print(i.m),
+    "print(summary(m))": lambda i: print(br.summary(i.m)),
+    "print(summary(g))": lambda i: print(br.summary(i.g)),
+    "print(summary(r))": lambda i: print(br.summary(i.r)),
+    "tidy(m, conf.int = TRUE)": lambda i: br.tidy(i.m, conf_int=True),
+    "glance(m)": lambda i: br.glance(i.m),
+    "glance(g)": lambda i: br.glance(i.g),
+    "augment(m)": lambda i: br.augment(i.m),
+    "augment(m, data = d)": lambda i: br.augment(i.m, data=i.d),
+    "augment(m, newdata = d)": lambda i: br.augment(i.m, newdata=i.d),
+    "augment(g)": lambda i: br.augment(i.g),
+    "augment(r)": lambda i: br.augment(i.r),
+    "confint(m)": lambda i: br.confint(i.m),
+    "confint(g)": lambda i: br.confint(i.g),
+    'predict(m, d, interval = "prediction")': lambda i: br.predict(i.m, i.d, "prediction"),
+    'predict(g, d, type = "response")': lambda i: br.predict(i.g, i.d, type="response"),
+    "update(m, . ~ . - x3)": lambda i: br.update(i.m, ". ~ . - x3"),
+    "coef(m)": lambda i: br.coef(i.m),
+    "residuals(m)": lambda i: br.residuals(i.m),
+    "vcov(m)": lambda i: br.vcov(i.m),
+    "model.matrix(m)": lambda i: br.model_matrix(i.m),
+    "hatvalues(m)": lambda i: br.hatvalues(i.m),
+    "rstudent(m)": lambda i: br.rstudent(i.m),
+    "cooks.distance(m)": lambda i: br.cooks_distance(i.m),
+    "dfbetas(m)": lambda i: br.dfbetas(i.m),
+    "influence.measures(m)": lambda i: br.influence_measures(i.m),
+    "anova(m)": lambda i: br.anova(i.m),
+    "anova(m0, m)": lambda i: br.anova(i.m0, i.m),
+    "anova(g)": lambda i: br.anova(i.g),
+    "Anova(m)": lambda i: br.anova(i.m, type=2),
+    "Anova(g, type = 3)": lambda i: br.anova(i.g, type=3),
+    "drop1(m)": lambda i: br.drop1(i.m),
+    "drop1(g)": lambda i: br.drop1(i.g),
+    "add1(m0, ~ . + x2 + x3)": lambda i: br.add1(i.m0, "~ . + x2 + x3"),
+    "step(m)": lambda i: br.step(i.m),
+    "step(g)": lambda i: br.step(i.g),
+    "AIC(m0, m)": lambda i: br.AIC(i.m0, i.m),
+    "BIC(m0, m)": lambda i: br.BIC(i.m0, i.m),
+    "vif(m)": lambda i: br.vif(i.m),
+    "boxcox(b, plotit = FALSE)": lambda i: br.boxcox(i.b),
+    'vcovHC(m, "HC3")': lambda i: br.vcov(i.m, "HC3"),
+    "bptest(m)": lambda i: br.bptest(i.m),
+    "bgtest(m)": lambda i: br.bgtest(i.m),
+    "shapiro.test(head$y)": lambda i: br.shapiro_test(i.head["y"]),
+    "cor.test(d$x1, d$y)": lambda i: br.cor_test(i.d["x1"], i.d["y"]),
+    "pnorm(d$y)": lambda i: br.pnorm(i.d["y"]),
+    "pt(d$y, 7)": lambda i: br.pt(i.d["y"], 7),
+    "qchisq(d$amount / (1 + d$amount), 3)": lambda i: br.qchisq(i.d["amount"] / (1 + i.d["amount"]), 3),
+    f"fit(linear_reg(), {F}, d)": lambda i: br.linear_reg().fit(F, i.d),
+    "augment(p, d)": lambda i: br.augment(i.p, i.d),
+    "rmse(d, y, x1)": lambda i: br.rmse(i.d, "y", "x1"),
+    "rsq(group_by(d, g), y, x1)": lambda i: br.rsq(i.d.groupby("g"), "y", "x1"),
+    "factor(d$hit)": lambda i: br.factor(i.d["hit"]),
+    "print(summary(d))": lambda i: print(br.summary(i.d)),
+    "glimpse(d)": lambda i: br.glimpse(i.d),
+    "png(tempfile(), 960, 780); par(mfrow = c(2, 2)); plot(m); dev.off()": lambda i: rendered(br.plot(i.m)),
+}
+
+
+def sum_of(count):
+    return " + ".join(f"x{j + 1}" for j in range(count))
+
+
+SHAPES = {
+    "a text factor, 1,000,000 rows": ("y ~ x1 + x2 + g", (1_000_000, 2, 20, True)),
+    "missing rows, 1,000,000 x 10": (f"y ~ {sum_of(10)}", (1_000_000, 10, 0, False, True)),
+    "interactions, 100,000 rows": ("y ~ (x1 + x2 + x3) * g", (100_000, 3, 10)),
+    "poly and ns, 100,000 rows": ("y ~ poly(x1, 3) + ns(x2, 5)", (100_000, 2)),
+    "200 columns, 50,000 rows": (f"y ~ {sum_of(200)}", (50_000, 200)),
+    "500 terms, 2,000 rows": (f"y ~ {sum_of(500)}", (2_000, 500)),
+    "a 1,000-level factor, 5,000 rows": ("y ~ x1 + g", (5_000, 1, 1000)),
+}
+
+
+def compare(r, code, work, setup="NULL"):
+    with contextlib.redirect_stdout(io.StringIO()), warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        ours = time_python(work)
+    theirs = r.time(code, setup)
+    return f"{milliseconds(ours)} / {milliseconds(theirs)} (**{theirs.seconds / ours.seconds:.2g}x**)"
+
+
+def run_shapes(r, only):
+    header("Other shapes", "Work", "broomish / R, ms")
+    for name, (formula, shape) in SHAPES.items():
+        if only in name:
+            r.load(d := make_data(*shape))
+            cell = compare(r, f"tidy(lm({formula}, d))", lambda f=formula, d=d: br.tidy(br.lm(f, d)))
+            row(f"lm + tidy, {name}", cell)
+    for direction, start in (("backward", sum_of(30)), ("forward", "1")):
+        if only in (name := f"step {direction}, 100,000 rows and 30 candidates"):
+            r.load(d := make_data(100_000, 30))
+            m, scope = br.lm(f"y ~ {start}", d), f"~ {sum_of(30)}"
+            code = f'step(m, {scope}, direction = "{direction}", trace = 0)'
+            work = lambda m=m, scope=scope, way=direction: br.step(m, scope, way, trace=False)  # noqa: E731
+            row(name, compare(r, code, work, f"m <- lm(y ~ {start}, d)"))
+
+
+def run(r, only):
+    matplotlib.use("Agg")
+    cells = {code: [] for code in TWINS if only in code}
+    for rows in (100, 100_000):
+        r.load(d := make_data(rows, 3, levels=5))
+        r.time("NULL", SETUP)
+        inputs = Inputs(d)
+        for code in cells:
+            cells[code].append(compare(r, code, lambda code=code, inputs=inputs: TWINS[code](inputs)))
+    header("Other functions", "R's call", "100 rows: broomish / R, ms", "100,000 rows")
+    for code, own in cells.items():
+        row("`plot(m)`, to PNG" if "png" in code else f"`{code}`", *own)

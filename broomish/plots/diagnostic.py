@@ -1,0 +1,136 @@
+"""Draws R's diagnostic panels."""
+
+from __future__ import annotations
+
+import itertools
+import textwrap
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from broomish.errors import BroomishError, check_count
+from broomish.formula.deparser import deparse
+from broomish.generics import plot
+from broomish.models.model import Model, as_model
+from broomish.models.parsnip import ModelFit
+from broomish.numerals import Array
+from broomish.plots.canvas import GUIDE, LINE, POINT, canvas, distinguishable, draw_points, name_axes, plain
+from broomish.plots.labels import label_points
+from broomish.plots.panels import COOKS_LEVELS, Panel, Panels, cooks_contour
+
+PANELS = {
+    1: Panels.residuals_vs_fitted,
+    2: Panels.quantiles,
+    3: Panels.scale_location,
+    4: Panels.distances,
+    5: Panels.residuals_vs_leverage,
+    6: Panels.distance_vs_leverage,
+}
+_MOST_LABELS = 50
+_CONTOUR = {"color": GUIDE, "linestyle": "--", "linewidth": 0.9}
+_NOTE = {"color": GUIDE, "fontsize": 8}
+
+
+@plot.register(Model | ModelFit)
+def plot_model(x: Any, which: Any = (1, 2, 3, 5), id_n: int = 3, ax: Any = None) -> Any:
+    model = as_model(x, "plot")
+    numbers = list(which) if pd.api.types.is_list_like(which) else [which]
+    if not numbers or not all(pd.api.types.is_number(n) and n in PANELS for n in numbers):
+        raise BroomishError(f"which={which!r} must be one or more of the numbers 1 to 6.")
+    check_count("id_n", id_n, least=0)
+    if id_n > _MOST_LABELS:
+        raise BroomishError(f"At most {_MOST_LABELS} labels fit a panel. For more use diagnose().")
+    source = Panels(model)
+    panels = [PANELS[number](source) for number in numbers]
+    axes = canvas(len(panels), ax)
+    for own, number, panel in zip(axes, numbers, panels):
+        draw_panel(own, panel, id_n)
+        if number in (3, 4):
+            own.set_ylim(bottom=0)
+        if number == 5 and not panel.ticks:
+            _draw_cooks_contours(own, model.rank)
+        if number == 6:
+            _draw_residual_contours(own, model.rank)
+    return finish(axes, panels, source, id_n, titled=ax is None)
+
+
+def draw_panel(ax: Any, panel: Panel, id_n: int) -> None:
+    name_axes(ax, panel.title, panel.x_label, panel.y_label)
+    if panel.as_spikes:
+        rows = distinguishable(panel.x, panel.y)
+        ax.vlines(panel.x[rows], 0, panel.y[rows], color=POINT, linewidth=1)
+    else:
+        draw_points(ax, panel.x, panel.y, always=list(_extremes(panel, id_n)))
+    if panel.smooth is not None:
+        ax.plot(*panel.smooth, color=LINE, linewidth=1.4, label="_lowess")
+    ax.margins(0.06, 0.09)
+    if panel.reference is not None:
+        ax.set(xlim=ax.get_xlim(), ylim=ax.get_ylim())
+        intercept, slope = panel.reference
+        ax.axline((0, intercept), slope=slope, color=GUIDE, linestyle=":", zorder=0)
+    if panel.ticks:
+        ax.set_xticks(list(panel.ticks), map(plain, panel.ticks.values()))
+        for left, right in itertools.pairwise(panel.ticks):
+            ax.axvline((left + right) / 2, color=GUIDE, linewidth=0.5)
+
+
+def finish(axes: Sequence[Any], panels: Sequence[Panel], source: Panels, id_n: int, titled: bool) -> Any:
+    """Title and lay out the figure, and only then label the extreme rows."""
+    figure = axes[0].figure.figure
+    if titled:
+        model = source.model
+        call = f"{model.function_name}({deparse(model.design.terms.formula)})"
+        figure.suptitle(plain(textwrap.shorten(call, int(11 * figure.get_figwidth()))), color=GUIDE)
+    if id_n and (engine := figure.get_layout_engine()):
+        engine.execute(figure)
+    for ax, panel in zip(axes, panels):
+        rows = _extremes(panel, id_n)
+        label_points(ax, list(zip(panel.x[rows], panel.y[rows])), source.labels[rows].tolist(), panel.as_spikes)
+    return figure
+
+
+def _extremes(panel: Panel, count: int) -> Array:
+    present = np.flatnonzero(np.isfinite(panel.extremeness + panel.x + panel.y))
+    size = panel.extremeness[present]
+    if len(size) > count > 0:
+        present = present[size >= np.partition(size, -count)[-count]]
+    return np.asarray(present[np.argsort(-panel.extremeness[present], kind="stable")[:count]])
+
+
+def _draw_cooks_contours(ax: Any, rank: int) -> None:
+    right, (low, high) = ax.get_xlim()[1], ax.get_ylim()
+    if rank == 0:
+        return
+    low -= 0.07 * (high - low)  # room for the legend
+    ax.set(xlim=(-0.02 * right, right), ylim=(low, high))
+    hat = np.linspace(right / 200, min(right, 1), 200)
+    for level in COOKS_LEVELS:
+        for sign in (1, -1):
+            curve = sign * cooks_contour(hat, level, rank)
+            (line,) = ax.plot(hat, curve, **_CONTOUR)
+            if low < curve[-1] < high and right < 1:
+                ax.text(right, curve[-1], f" {level:g}", va="center", **_NOTE)
+    ax.legend([line], ["Cook's distance"], edgecolor="none", fontsize=8, labelcolor=GUIDE, loc="lower left", borderaxespad=0)
+
+
+def _draw_residual_contours(ax: Any, rank: int) -> None:
+    from matplotlib.ticker import MaxNLocator
+
+    right, top = ax.get_xlim()[1], ax.get_ylim()[1]
+    points = np.asarray(ax.collections[0].get_offsets())
+    points = points[points[:, 0] > 0]
+    if len(points) == 0:
+        return
+    largest = np.sqrt(rank * (points[:, 1] / points[:, 0]).max())
+    for residual in MaxNLocator(5, steps=[1, 2, 5]).tick_values(0, largest)[1:]:
+        slope = residual**2 / rank
+        end = min(right, top / slope)
+        ax.plot([0, end], [0, slope * end], **_CONTOUR)
+        corner = {"ha": "left", "va": "center"} if end == right else {"ha": "left", "va": "top"}
+        ax.text(end, slope * end, f" {residual:g}", **corner, **_NOTE)
+    hats = MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(0, right / (1 + right))
+    hats = hats[(hats >= 0) & (hats < 1)]
+    ax.set_xticks(hats / (1 - hats), [f"{hat:.3g}" for hat in hats])
+    ax.set(xlim=(-0.02 * right, right), ylim=(-0.03 * top, top))

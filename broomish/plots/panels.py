@@ -1,0 +1,161 @@
+"""The numbers in R's six diagnostic panels."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from broomish.diagnostics.influence import Influence
+from broomish.errors import listing, warn
+from broomish.formula.matrix import ModelMatrix
+from broomish.inference.htests import carrying_weight
+from broomish.models.glm import GeneralizedModel
+from broomish.models.model import Model
+from broomish.numerals import Array
+from broomish.plots.smooth import lowess_line
+
+COOKS_LEVELS = (0.5, 1.0)
+
+
+class Line(NamedTuple):
+    intercept: float
+    slope: float
+
+
+@dataclass(frozen=True)
+class Panel:
+    """Points that may be NaN, and what is drawn among them."""
+
+    title: str
+    x_label: str
+    y_label: str
+    x: Array
+    y: Array
+    extremeness: Array  # decides which points are labelled
+    smooth: tuple[Array, Array] | None = None
+    reference: Line | None = None
+    ticks: dict[float, str] = field(default_factory=dict)
+    as_spikes: bool = False
+
+
+@dataclass(frozen=True)
+class Panels:
+    """The panels of one model. Rows of zero weight are in none of them."""
+
+    model: Model
+
+    @property
+    def is_glm(self) -> bool:
+        return isinstance(self.model, GeneralizedModel)
+
+    def shown(self, values: Array) -> Array:
+        return values[carrying_weight(self.model)]
+
+    @cached_property
+    def labels(self) -> pd.Index:
+        frame = self.model.frame
+        return frame.labels(frame.rows)[carrying_weight(self.model)]
+
+    @cached_property
+    def hat(self) -> Array:
+        hat = self.shown(self.model.leverage)
+        if (hat == 1).any():
+            warn(f"Not plotting the rows with leverage 1: {listing(self.labels[hat == 1])}.")
+        return np.where(hat < 1, hat, np.nan)
+
+    def standardized(self, pearson: bool) -> Array:
+        return self.shown(Influence(self.model).standardized(pearson)) + 0 * self.hat
+
+    @cached_property
+    def cooks_distance(self) -> Array:
+        return self.shown(Influence(self.model).cooks_distance())
+
+    @property
+    def fitted_label(self) -> str:
+        return "Predicted values" if self.is_glm else "Fitted values"
+
+    @property
+    def residual_label(self) -> str:
+        return "Std. Pearson resid." if self.is_glm else "Standardized residuals"
+
+    def smooth(self, x: Array, y: Array) -> tuple[Array, Array]:
+        present = ~np.isnan(x + y)
+        # Robustness steps would treat the rarer outcome of a glm as outliers.
+        return lowess_line(x[present], y[present], 0 if self.is_glm else 3)
+
+    def residuals_vs_fitted(self) -> Panel:
+        model = self.model
+        x = self.shown(model.linear)
+        y = self.shown(model.pearson_residuals if self.is_glm else model.working_residuals)
+        labels = self.fitted_label, "Pearson residuals" if self.is_glm else "Residuals"
+        return Panel("Residuals vs Fitted", *labels, x, y, np.abs(y), self.smooth(x, y), Line(0, 0))
+
+    def quantiles(self) -> Panel:
+        """Against the normal, or for a glm the absolute residuals against the half-normal."""
+        y = self.standardized(pearson=False)
+        y = np.abs(y) if self.is_glm else y
+        order = np.argsort(y, kind="stable")[: np.count_nonzero(~np.isnan(y))]
+        n, x = len(order), np.full(len(y), np.nan)
+        shift = 3 / 8 if n <= 10 else 1 / 2
+
+        def theoretical(p: Array) -> Array:
+            return np.asarray(special.ndtri((1 + p) / 2 if self.is_glm else p))
+
+        x[order] = theoretical((np.arange(1, n + 1) - shift) / (n + 1 - 2 * shift))
+        line = None
+        if n:  # through the quartiles
+            across, up = theoretical(np.array([0.25, 0.75])), np.quantile(y[order], [0.25, 0.75])
+            slope = (up[1] - up[0]) / (across[1] - across[0])
+            line = Line(up[0] - slope * across[0], slope)
+        label = "|Std. Deviance resid.|" if self.is_glm else self.residual_label
+        return Panel("Q-Q Residuals", "Theoretical Quantiles", label, x, y, np.abs(y), None, line)
+
+    def scale_location(self) -> Panel:
+        x, y = self.shown(self.model.linear), np.sqrt(np.abs(self.standardized(pearson=True)))
+        label = f"√|{self.residual_label}|"
+        return Panel("Scale-Location", self.fitted_label, label, x, y, y, self.smooth(x, y))
+
+    def distances(self) -> Panel:
+        y = self.cooks_distance
+        x = np.arange(len(y)) + 1.0
+        return Panel("Cook's distance", "Obs. number", "Cook's distance", x, y, y, as_spikes=True)
+
+    def residuals_vs_leverage(self) -> Panel:
+        x, y = self.hat, self.standardized(pearson=True)
+        title, x_label, ticks = "Residuals vs Leverage", "Leverage", {}
+        # In a balanced design every row has one leverage, so R shows the cells instead.
+        if not np.isnan(x).any() and np.ptp(x) < 1e-10 * x.mean() and (cells := self._cells()):
+            (x, ticks, factors), title = cells, "Constant Leverage: Residuals vs Factor Levels"
+            x_label = f"Factor Level Combinations ({', '.join(factors)})"
+        rest = self.cooks_distance, self.smooth(x, y), Line(0, 0), ticks
+        return Panel(title, x_label, self.residual_label, x, y, *rest)
+
+    def distance_vs_leverage(self) -> Panel:
+        """Leverage is on the scale h / (1 - h), where a constant residual is a straight line."""
+        x, y = self.hat / (1 - self.hat), self.cooks_distance
+        title = "Cook's dist vs Leverage h/(1 − h)"
+        return Panel(title, "Leverage h", "Cook's distance", x, y, y, self.smooth(x, y))
+
+    def _cells(self) -> tuple[Array, dict[float, str], list[str]] | None:
+        """Each row's combination of levels as a position, the first factor's ticks, and all names."""
+        assert isinstance(self.model.matrix, ModelMatrix)
+        named = {label: v for label, v in self.model.matrix.predictors.items() if v.is_coded}
+        factors = list(named.values())
+        if not factors:
+            return None
+        position, span = np.zeros(len(self.model.observed)), 1
+        for factor in reversed(factors):
+            block, position = span, position + span * factor.values
+            span *= len(factor.labels)
+        ticks = {block * code + (block - 1) / 2: level for code, level in enumerate(factors[0].labels)}
+        return self.shown(position), ticks, list(named)
+
+
+def cooks_contour(hat: Array, level: float, rank: int) -> Array:
+    """The size of standardized residual at which Cook's distance reaches `level`."""
+    return np.sqrt(level * rank * (1 - hat) / hat)

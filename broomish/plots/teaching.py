@@ -1,0 +1,129 @@
+"""Pictures of the ladder of powers, Box-Cox profiles, resamples and model conditions."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from broomish.diagnostics.conditions import Conditions
+from broomish.diagnostics.transformations import BoxCox, rungs
+from broomish.errors import check_level, public
+from broomish.generics import plot
+from broomish.inference.confint import pick_coefficients
+from broomish.inference.distributions import dnorm, qchisq
+from broomish.inference.htests import name_of
+from broomish.inference.resampling import Bootstrap, PermutationTest
+from broomish.numerals import Array
+from broomish.plots.canvas import FILL, GUIDE, LINE, POINT, canvas, name_axes, plain
+from broomish.plots.diagnostic import draw_panel, finish
+from broomish.plots.panels import Line, Panel, Panels
+
+_MOST_HISTOGRAMS = 12
+
+
+@public
+def gladder(x: Any, ax: Any = None) -> Any:
+    """Histograms of Tukey's nine powers, each with a normal curve. R: ``describedata::gladder``.
+
+    Parameters
+    ----------
+    x : vector
+    ax : sequence of nine Axes, optional
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> br.gladder(mtcars["hp"]).axes[4].get_title()
+    'log(x)'
+    """
+    ladder = rungs(x)
+    axes = canvas(len(ladder), ax, scale=0.7)
+    for own, (_, formula, values, note) in zip(axes, ladder):
+        own.set(title=formula, yticks=[])
+        if values is None:
+            own.set_xticks([])
+            text = note.replace(": ", ":\n")
+            own.text(0.5, 0.5, text, ha="center", va="center", color=GUIDE, transform=own.transAxes)
+            continue
+        edges = _histogram(own, values)
+        grid = np.linspace(edges[0], edges[-1], 200)
+        area = len(values) * (edges[1] - edges[0])
+        own.plot(grid, area * dnorm(grid, values.mean(), values.std(ddof=1)), color=LINE)
+        own.ticklabel_format(axis="x", scilimits=(-2, 4))
+        own.locator_params(axis="x", nbins=5)
+    if ax is None:
+        axes[0].figure.suptitle(plain(f"Ladder of powers for {name_of(x, 'x')}"))
+    return axes[0].figure.figure
+
+
+@plot.register(BoxCox)
+def plot_boxcox(x: BoxCox, level: float = 0.95, ax: Any = None) -> Any:
+    check_level("level", level)
+    (ax,), (powers, likelihoods) = canvas(1, ax), x.curve()
+    cutoff, (low, high) = likelihoods.max() - qchisq(level, 1) / 2, x.interval(level)
+    best = powers[likelihoods.argmax()]
+    ax.plot(powers, likelihoods, color=POINT)
+    ax.axhline(cutoff, color=GUIDE, linestyle=":")
+    ax.annotate(f" {100 * level:g}%", (powers[0], cutoff), va="bottom", color=GUIDE)
+    bottom = ax.get_ylim()[0]
+    ax.vlines([end for end in (low, high) if end not in x.x[[0, -1]]], bottom, cutoff, GUIDE, ":")
+    ax.vlines(best, bottom, likelihoods.max(), LINE, "--")
+    ax.set_ylim(bottom=bottom)
+    name_axes(ax, f"Box-Cox: λ = {best:.2f} ({low:.2f} to {high:.2f})", "λ", "log-Likelihood")
+    return ax.figure.figure
+
+
+@plot.register(Bootstrap)
+def plot_bootstrap(x: Bootstrap, parm: Any = None, level: float = 0.95, ax: Any = None) -> Any:
+    check_level("level", level)
+    names, (low, high) = x.model.design.names, x.interval(level)
+    columns = [j for j in pick_coefficients(names, parm) if not np.isnan(low[j])]
+    shown = columns[:_MOST_HISTOGRAMS] if parm is None else columns
+    axes = canvas(max(len(shown), 1), ax, scale=0.85)
+    for own, j in zip(axes, shown):
+        _histogram(own, x.draws[:, j])
+        own.axvline(x.model.estimates[j], color=POINT)
+        for limit in (low[j], high[j]):
+            own.axvline(limit, color=LINE, linestyle="--")
+        name_axes(own, names[j], f"{100 * level:g}% interval: {low[j]:.4g} to {high[j]:.4g}", "Resamples")
+    if ax is None and len(shown) < len(columns):
+        axes[0].figure.suptitle(f"The first {len(shown)} coefficients: choose others with parm=")
+    return axes[0].figure.figure
+
+
+@plot.register(PermutationTest)
+def plot_permutation_test(x: PermutationTest, ax: Any = None) -> Any:
+    (ax,), name = canvas(1, ax), "t" if x.df == 1 else "F"
+    _histogram(ax, x.draws)
+    ax.axvline(x.statistic, color=LINE, label=f"observed {name} = {x.statistic:.3g}")
+    if x.df == 1:
+        ax.axvline(-x.statistic, color=LINE, linestyle=":")
+    ax.legend(framealpha=1, edgecolor="none")
+    name_axes(ax, f"{x.term}: p = {x.p_value:.3g}", f"{name} if the term had no effect", "Permutations")
+    return ax.figure.figure
+
+
+@plot.register(Conditions)
+def plot_conditions(x: Conditions, id_n: int = 3, ax: Any = None) -> Any:
+    source = Panels(x.model)
+    residuals = source.shown(x.model.weighted_residuals)
+    order = np.arange(len(residuals)) + 1.0
+    trend = source.smooth(order, residuals), Line(0, 0)
+    in_order = Panel("", "Row order", "Residuals", order, residuals, np.abs(residuals), *trend)
+    panels = [source.residuals_vs_fitted(), in_order, source.quantiles(), source.scale_location()]
+    axes = canvas(len(panels), ax)
+    for own, panel, (condition, test) in zip(axes, panels, x.checks):
+        verdict = "" if np.isnan(test.p_value) else f" (p = {test.p_value:.2g})"
+        draw_panel(own, replace(panel, title=condition + verdict), id_n)
+    return finish(axes, panels, source, id_n, titled=ax is None)
+
+
+def _histogram(ax: Any, values: Array) -> Array:
+    values = values[np.isfinite(values)]
+    bins = int(np.clip(np.sqrt(len(values)) * 1.3, 8, 40))
+    return np.asarray(ax.hist(values, bins, color=FILL, edgecolor="white", linewidth=0.5)[1])
