@@ -10,7 +10,7 @@ import statsmodels.api as sm
 import statsmodels.formula.api as smf
 
 import broomish as br
-from benchmarks.timing import header, make_data, milliseconds, row, time_python
+from benchmarks.timing import header, make_data, milliseconds, row, time_python, times_slower
 
 
 class Job(NamedTuple):
@@ -133,7 +133,7 @@ def run(r, only):
             for name, timing in timings.items():
                 np.testing.assert_allclose(timing.estimates, ours.estimates, job.tolerance, err_msg=name)
             peers = (
-                f"{name} {milliseconds(timing)} (**{timing.seconds / ours.seconds:.2g}x**)"
+                f"{name} {milliseconds(timing)} {times_slower(timing, ours)}"
                 for name, timing in timings.items()
             )
             row(job.name, milliseconds(ours), "; ".join(peers))

@@ -11,7 +11,7 @@ load_frame <- function(request) {
   d <- setNames(as.data.frame(values), request$names)
   for (name in request$factors) d[[name]] <- factor(d[[name]])
   for (name in request$texts) d[[name]] <- paste0("level", d[[name]])
-  d <<- d
+  assign("d", d, globalenv())
   NULL
 }
 

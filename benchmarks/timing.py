@@ -87,6 +87,11 @@ def milliseconds(timing):
     return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
 
 
+def times_slower(theirs, ours):
+    ratio = theirs.seconds / ours.seconds
+    return f"(**{ratio:,.0f}x**)" if ratio >= 10 else f"(**{ratio:.2g}x**)"
+
+
 def row(*cells):
     print("| " + " | ".join(cells) + " |", flush=True)
 

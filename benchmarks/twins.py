@@ -9,7 +9,7 @@ import matplotlib
 from matplotlib import pyplot
 
 import broomish as br
-from benchmarks.timing import header, make_data, milliseconds, row, time_python
+from benchmarks.timing import header, make_data, milliseconds, row, time_python, times_slower
 
 F, SMALLER, LOGISTIC = "y ~ x1 + x2 + x3 + g", "y ~ x1 + g", "hit ~ x1 + x2 + x3"
 SETUP = f"""
@@ -120,7 +120,7 @@ def compare(r, code, work, setup="NULL"):
         warnings.simplefilter("ignore")
         ours = time_python(work)
     theirs = r.time(code, setup)
-    return f"{milliseconds(ours)} / {milliseconds(theirs)} (**{theirs.seconds / ours.seconds:.2g}x**)"
+    return f"{milliseconds(ours)} / {milliseconds(theirs)} {times_slower(theirs, ours)}"
 
 
 def run_shapes(r, only):

@@ -139,19 +139,24 @@ def influence_measures(model: Any) -> pd.DataFrame:
     """
     fit = as_model(model, "influence_measures", LinearModel, GeneralizedModel)
     names = ["1_" if name == "(Intercept)" else name for name in _kept_names(fit)]
-    changes = dfbetas(fit).set_axis([f"dfb.{name}" for name in _abbreviated(names)], axis=1)
-    others = {"dffit": dffits, "cov.r": covratio, "cook.d": cooks_distance, "hat": hatvalues}
-    values = {name: measure(fit).to_numpy() for name, measure in others.items()}
+    influence = Influence(fit)
+    changes = influence.dfbetas()
+    values = dict(zip((f"dfb.{name}" for name in _abbreviated(names)), changes.T))
+    values["dffit"], values["cov.r"] = influence.dffits(), influence.covratio()
+    values["cook.d"], values["hat"] = influence.cooks_distance(), influence.hat
     p, n = fit.rank, int((values["hat"] > 0).sum())
     share = p / (n - p) if n > p else np.nan
     flags = [
-        (changes.abs() > 1).any(axis=1),
+        (np.abs(changes) > 1).any(axis=1),
         np.abs(values["dffit"]) > 3 * np.sqrt(share),
         np.abs(1 - values["cov.r"]) > 3 * share,
         values["cook.d"] > special.fdtri(p, n - p, 0.5),
         values["hat"] > 3 * p / max(n, 1),
     ]
-    return changes.assign(**values, inf=np.any(flags, axis=0))
+    table = np.column_stack([*values.values(), np.any(flags, axis=0)])
+    result = _by_row(fit, table, [*values, "inf"])
+    result["inf"] = result["inf"].to_numpy() == 1
+    return result
 
 
 def unless_robust(model: Model, values: Array) -> Array:

@@ -7,12 +7,14 @@ level. Without an intercept, the first factor in the formula gets dummies too.
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from broomish import limits
 from broomish.errors import BroomishError, listing, suggestion
@@ -51,12 +53,19 @@ class Design:
     predictors: Mapping[str, Vector]  # by label and without values: kinds, levels, learned state
     names: tuple[str, ...]
 
+    def index(self) -> pd.Index:
+        """The names as a fresh pandas index, which is slow to build from text."""
+        return _index(self.names).view()
+
     @property
     def assign(self) -> Array:
         """Each column's term, counted from 1, with 0 for the intercept."""
         first = 0 if self.terms.has_intercept else 1
         widths = [len(block.names) for block in self.blocks]
         return np.repeat(np.arange(first, first + len(widths)), widths)
+
+
+_index = functools.lru_cache(maxsize=64)(pd.Index)
 
 
 def read_predictors(frame: ModelFrame) -> dict[str, Vector]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -30,7 +31,7 @@ class ModelFrame:
     terms: Terms
     table: Table | None
     sources: Sources
-    all_labels: pd.Index  # of every row, before subset and missing values
+    loose_labels: pd.Index | None  # of the Series that stand in for a table
     evaluated: dict[str, Vector]  # on every row, by their names in R's model frame
     selected: Array | None  # the positions that subset picks; None for all
     complete: Array | None  # which of those have no missing value; None for all
@@ -85,10 +86,15 @@ class ModelFrame:
         """The positions of the rows that per-row results have."""
         return self.selected if self.pads else self.rows
 
+    @functools.cached_property
+    def all_labels(self) -> pd.Index:
+        """The label of every row, before subset and missing values."""
+        return self.scope().row_labels(len(self.evaluated[self.terms.response.name]))
+
     def scope(self) -> Scope:
         """Finds every name as the fit found it."""
         scope = Scope(self.table, self.sources.values, self.sources.functions)
-        scope.index = self.all_labels
+        scope.index = self.loose_labels
         return scope
 
     def labels(self, rows: Array | None) -> pd.Index:
@@ -138,13 +144,10 @@ def build_frame(terms: Terms, scope: Scope, options: RowOptions) -> ModelFrame:
     """R's ``model.frame``."""
     evaluated = _evaluate_variables(terms, scope)
     n_rows = len(evaluated[terms.response.name])
-    labels = scope.index
-    if labels is None or len(labels) != n_rows:  # y[-1] ~ x[-n] has rows of its own
-        labels = pd.RangeIndex(n_rows)
     for name, option in ((WEIGHTS, options.weights), (OFFSET, options.offset)):
         if option is not None:
-            evaluated[name] = per_row_numbers(option, name[1:-1], scope, labels)
-    selected, undecided = select_rows(options.subset, scope, labels)
+            evaluated[name] = per_row_numbers(option, name[1:-1], scope, n_rows)
+    selected, undecided = select_rows(options.subset, scope, n_rows)
 
     suspect = {name: vector for name, vector in evaluated.items() if not vector.is_finite()}
     missing = {
@@ -157,7 +160,7 @@ def build_frame(terms: Terms, scope: Scope, options: RowOptions) -> ModelFrame:
     complete = ~np.any(list(missing.values()), axis=0) if missing else None
     pads = options.na_action == "exclude"
     frame = ModelFrame(
-        terms, scope.table, scope.sources(n_rows), labels, evaluated, selected, complete, pads
+        terms, scope.table, scope.sources(n_rows), scope.index, evaluated, selected, complete, pads
     )
     if missing:
         _report_missing(frame, missing, scope, options.na_action)

@@ -16,6 +16,11 @@ from broomish.inputs.vector import Vector
 from broomish.numerals import Array
 
 
+def _combine(coefficients: Array, columns: Array) -> Array:
+    # Not @: NumPy's BLAS threads would then spin against SciPy's in the next reduction.
+    return np.asarray(np.einsum("j,ji->i", coefficients, columns))
+
+
 class Matrix:
     """A matrix that can write any run of its rows into a buffer."""
 
@@ -45,7 +50,7 @@ class Matrix:
     def times(self, coefficients: Array) -> Array:
         product = np.empty(self.n_rows)
         for rows, chunk in self.chunks():
-            product[rows] = coefficients @ chunk
+            product[rows] = _combine(coefficients, chunk)
         return product
 
     def squared_norms(self, transform: Array) -> Array:
@@ -68,7 +73,7 @@ class Dense(Matrix):
         out[...] = self.columns[:, rows]
 
     def times(self, coefficients: Array) -> Array:
-        return np.asarray(coefficients @ self.columns)
+        return _combine(coefficients, self.columns)
 
 
 @dataclass(eq=False)

@@ -62,7 +62,7 @@ def replay(frame: ModelFrame, design: Design, offset: PerRow | None, table: Tabl
         predictors[variable.label] = _recode(vector, design.predictors[variable.label], variable)
     offsets = [_evaluate(terms.variables[i], scope, frame.variable(i)) for i in terms.offsets]
     if offset is not None:
-        offsets.append(per_row_numbers(offset, "offset", scope, table.index))
+        offsets.append(per_row_numbers(offset, "offset", scope, len(table)))
 
     complete = np.ones(len(table), dtype=bool)
     for vector in (*predictors.values(), *offsets):

@@ -58,9 +58,9 @@ def read_per_row(value: Any, option: str) -> PerRow | None:
     return parse(value) if isinstance(value, str) else Loose.of(value, option)
 
 
-def per_row_numbers(value: PerRow, option: str, scope: Scope, labels: pd.Index) -> Vector:
+def per_row_numbers(value: PerRow, option: str, scope: Scope, n_rows: int) -> Vector:
     """Weights or an offset, with one number for each row."""
-    vector = _value(value, option, scope, labels)
+    vector = _value(value, option, scope, n_rows)
     if vector.is_coded or vector.kind == "matrix":
         cause = misread_measurement(vector, option) if vector.kind == "text" else None
         raise BroomishError(
@@ -68,12 +68,12 @@ def per_row_numbers(value: PerRow, option: str, scope: Scope, labels: pd.Index) 
             or f"{option} must be one column of numbers, but is {DESCRIPTIONS[vector.kind]}: "
             f"{listing(vector.labels)}."
         )
-    _check_length(vector, option, labels)
+    _check_length(vector, option, n_rows)
     return Vector(vector.values)
 
 
 def select_rows(
-    subset: Subset | None, scope: Scope, labels: pd.Index
+    subset: Subset | None, scope: Scope, n_rows: int
 ) -> tuple[Array | None, Array | None]:
     """The positions that `subset` picks, and which of them it left undecided by being NA."""
     if subset is None:
@@ -82,13 +82,13 @@ def select_rows(
     if isinstance(subset, Positions):
         rows = subset.rows
     elif isinstance(subset, pd.Index):
-        rows = rows_labelled(subset, labels, "subset")
-    elif (vector := _value(subset, "subset", scope, labels)).is_coded:
-        rows = rows_labelled(pd.Index(vector.strings()), labels.astype(str), "subset")
+        rows = rows_labelled(subset, scope.row_labels(n_rows), "subset")
+    elif (vector := _value(subset, "subset", scope, n_rows)).is_coded:
+        rows = rows_labelled(pd.Index(vector.strings()), scope.row_labels(n_rows).astype(str), "subset")
     elif vector.kind == "logical":
-        if isinstance(subset, Loose) or len(vector) > len(labels):
-            _check_length(vector, "subset", labels)
-        flags = np.resize(vector.values, len(labels))
+        if isinstance(subset, Loose) or len(vector) > n_rows:
+            _check_length(vector, "subset", n_rows)
+        flags = np.resize(vector.values, n_rows)
         rows = np.flatnonzero(flags)
         undecided = np.isnan(flags[rows])
     elif isinstance(subset, Loose) or not (np.abs(vector.values) >= 1).all():
@@ -98,7 +98,7 @@ def select_rows(
             "from 1, such as '1:20' or '-c(9, 25)'."
         )
     else:
-        rows = subscript(vector, len(labels))
+        rows = subscript(vector, n_rows)
     if len(rows) == 0:
         raise BroomishError("subset leaves no rows. Check its condition against the data.")
     return rows, undecided
@@ -115,19 +115,19 @@ def rows_labelled(wanted: pd.Index, labels: pd.Index, option: str) -> Array:
     return rows if wanted.is_unique or labels.is_unique else np.flatnonzero(labels.isin(wanted))
 
 
-def _value(value: PerRow, option: str, scope: Scope, labels: pd.Index) -> Vector:
+def _value(value: PerRow, option: str, scope: Scope, n_rows: int) -> Vector:
     if isinstance(value, Node):
         return evaluate(value, scope)
     if value.vector.is_coded and option == "subset":
         return value.vector
     if scope.table is not None:
         return scope.table.align(value, option)
-    return value.vector if scope.index is None else value.aligned(labels, option)
+    return value.vector if scope.index is None else value.aligned(scope.row_labels(n_rows), option)
 
 
-def _check_length(vector: Vector, option: str, labels: pd.Index) -> None:
-    if len(vector) != len(labels):
+def _check_length(vector: Vector, option: str, n_rows: int) -> None:
+    if len(vector) != n_rows:
         raise BroomishError(
-            f"{option} has {len(vector)} values, but the data has {len(labels)} rows. Give one for "
+            f"{option} has {len(vector)} values, but the data has {n_rows} rows. Give one for "
             "each row, counting rows with missing values, or a Series with the data's index."
         )

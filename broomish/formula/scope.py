@@ -52,7 +52,7 @@ class Scope:
         self, table: Table | None, variables: Mapping[str, Any], functions: Mapping[str, Any]
     ) -> None:
         self.table, self.variables, self.functions = table, variables, functions
-        self.index: pd.Index | None = None if table is None else table.index
+        self.index: pd.Index | None = None  # without a table, that of the longest Series
         self.as_fitted: Scope | None = None  # if set, where whole-sample functions get their sample
         self._read: dict[str, Vector] = {}
         self._values: dict[str, Loose] = {}
@@ -65,6 +65,11 @@ class Scope:
             if name not in self._values or len(vector) >= max(n_rows, 2)
         }
         return Sources(per_row, self._values, self._functions)
+
+    def row_labels(self, n_rows: int) -> pd.Index:
+        """The labels of the data's rows, unless the formula has its own, as y[-1] ~ x[-n] does."""
+        labels = self.index if self.table is None else self.table.index
+        return labels if labels is not None and len(labels) == n_rows else pd.RangeIndex(n_rows)
 
     def function(self, name: str) -> Function | None:
         """A user's function. Only those in `env` can be called."""

@@ -34,7 +34,7 @@ def vcov(model: Any, type: str = "const") -> pd.DataFrame:
     wt                -1.742  0.545
     """
     fit = as_model(model, "vcov")
-    return pd.DataFrame(covariance_matrix(fit, type), fit.design.names, fit.design.names)
+    return pd.DataFrame(covariance_matrix(fit, type), fit.design.index(), fit.design.index())
 
 
 def covariance_matrix(model: Model, choice: Any) -> Array:

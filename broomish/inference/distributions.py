@@ -5,30 +5,51 @@ Each takes a number, an array or a Series, and returns the same.
 
 from __future__ import annotations
 
+import functools
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import special
 
-from broomish.errors import public, warn
+from broomish.errors import BroomishError, public, warn
 
 
-def _result(values: Any, *arguments: Any) -> Any:
-    made_nan = np.isnan(values)
-    if made_nan.any() and (made_nan & ~np.isnan(sum(map(np.asarray, arguments)))).any():
-        warn("NaNs produced: a probability lies outside 0 to 1, or a parameter is not positive.")
-    return values if np.ndim(values) else float(values)
+def _vectorised(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compute on plain doubles, and give the result the form of the first argument."""
+
+    def doubles(value: Any) -> Any:
+        try:
+            return np.asarray(value, dtype=float)
+        except (TypeError, ValueError):
+            raise BroomishError(f"{function.__name__}() takes numbers, not {value!r}.") from None
+
+    @functools.wraps(function)
+    def wrapped(*args: Any, **kwargs: Any) -> Any:
+        first = next(iter((*args, *kwargs.values())), None)
+        args, kwargs = tuple(map(doubles, args)), {k: doubles(v) for k, v in kwargs.items()}
+        with np.errstate(all="ignore"):
+            values = function(*args, **kwargs)
+            made_nan = np.isnan(values)
+            if made_nan.any() and (made_nan & ~np.isnan(sum((*args, *kwargs.values())))).any():
+                warn("NaNs produced: a probability is outside 0 to 1, or a parameter not positive.")
+        if isinstance(first, pd.Series) and np.shape(values) == first.shape:
+            return pd.Series(values, first.index.view(), name=first.name, copy=False)
+        return values if np.ndim(values) else float(values)
+
+    return public(wrapped)
 
 
 def _positive(parameter: Any) -> Any:
-    return np.where(np.greater(parameter, 0), parameter, np.nan)
+    return np.where(parameter > 0, parameter, np.nan)
 
 
 def _sign(lower_tail: bool) -> int:
     return 1 if lower_tail else -1
 
 
-@public
+@_vectorised
 def dnorm(x: Any, mean: Any = 0, sd: Any = 1) -> Any:
     """The normal density. R: ``dnorm``.
 
@@ -37,11 +58,11 @@ def dnorm(x: Any, mean: Any = 0, sd: Any = 1) -> Any:
     >>> round(br.dnorm(0), 4)
     0.3989
     """
-    z = np.subtract(x, mean) / _positive(sd)
-    return _result(np.exp(-z * z / 2) / np.sqrt(2 * np.pi) / sd, x, mean, sd)
+    z = (x - mean) / _positive(sd)
+    return np.exp(-z * z / 2) / np.sqrt(2 * np.pi) / sd
 
 
-@public
+@_vectorised
 def pnorm(q: Any, mean: Any = 0, sd: Any = 1, lower_tail: bool = True) -> Any:
     """The normal distribution function. R: ``pnorm``.
 
@@ -50,11 +71,11 @@ def pnorm(q: Any, mean: Any = 0, sd: Any = 1, lower_tail: bool = True) -> Any:
     >>> round(br.pnorm(1.96, lower_tail=False), 4)
     0.025
     """
-    z = np.subtract(q, mean) / _positive(sd)
-    return _result(special.ndtr(_sign(lower_tail) * z), q, mean, sd)
+    z = (q - mean) / _positive(sd)
+    return special.ndtr(_sign(lower_tail) * z)
 
 
-@public
+@_vectorised
 def qnorm(p: Any, mean: Any = 0, sd: Any = 1, lower_tail: bool = True) -> Any:
     """The normal quantile. R: ``qnorm``.
 
@@ -63,10 +84,10 @@ def qnorm(p: Any, mean: Any = 0, sd: Any = 1, lower_tail: bool = True) -> Any:
     >>> round(br.qnorm(0.975), 4)
     1.96
     """
-    return _result(_sign(lower_tail) * special.ndtri(p) * _positive(sd) + mean, p, mean, sd)
+    return _sign(lower_tail) * special.ndtri(p) * _positive(sd) + mean
 
 
-@public
+@_vectorised
 def dt(x: Any, df: Any) -> Any:
     """The density of Student's t. R: ``dt``.
 
@@ -77,10 +98,10 @@ def dt(x: Any, df: Any) -> Any:
     """
     nu = np.minimum(_positive(df), 1e100)
     log_kernel = -(nu + 1) / 2 * np.log1p(np.square(x) / nu)
-    return _result(np.exp(log_kernel) * special.poch(nu / 2, 0.5) / np.sqrt(nu * np.pi), x, df)
+    return np.exp(log_kernel) * special.poch(nu / 2, 0.5) / np.sqrt(nu * np.pi)
 
 
-@public
+@_vectorised
 def pt(q: Any, df: Any, lower_tail: bool = True) -> Any:
     """The distribution function of Student's t. R: ``pt``.
 
@@ -89,10 +110,10 @@ def pt(q: Any, df: Any, lower_tail: bool = True) -> Any:
     >>> round(2 * br.pt(2.188, 96, lower_tail=False), 4)
     0.0311
     """
-    return _result(special.stdtr(df, np.multiply(q, _sign(lower_tail))), q, df)
+    return special.stdtr(df, _sign(lower_tail) * q)
 
 
-@public
+@_vectorised
 def qt(p: Any, df: Any, lower_tail: bool = True) -> Any:
     """The quantile of Student's t. R: ``qt``.
 
@@ -101,12 +122,12 @@ def qt(p: Any, df: Any, lower_tail: bool = True) -> Any:
     >>> round(br.qt(0.975, 30), 4)
     2.0423
     """
-    side = np.sign(np.subtract(p, 0.5))
-    size = np.where(np.equal(p, 0) | np.equal(p, 1), np.inf, np.abs(special.stdtrit(df, p)))
-    return _result(_sign(lower_tail) * side * size, p, df)
+    side = np.sign(p - 0.5)
+    size = np.where((p == 0) | (p == 1), np.inf, np.abs(special.stdtrit(df, p)))
+    return _sign(lower_tail) * side * size
 
 
-@public
+@_vectorised
 def df(x: Any, df1: Any, df2: Any) -> Any:
     """The density of F. R: ``df``.
 
@@ -118,10 +139,10 @@ def df(x: Any, df1: Any, df2: Any) -> Any:
     a, b, at = _positive(df1) / 2, _positive(df2) / 2, np.maximum(x, 0)
     log_kernel = special.xlogy(a - 1, at) - (a + b) * np.log1p(a / b * at)
     density = np.exp(log_kernel + a * np.log(a / b) - special.betaln(a, b))
-    return _result(_zero_below_zero(density, x), x, df1, df2)
+    return _zero_below_zero(density, x)
 
 
-@public
+@_vectorised
 def pf(q: Any, df1: Any, df2: Any, lower_tail: bool = True) -> Any:
     """The distribution function of F. R: ``pf``.
 
@@ -131,10 +152,10 @@ def pf(q: Any, df1: Any, df2: Any, lower_tail: bool = True) -> Any:
     0.0501
     """
     tail = special.fdtr if lower_tail else special.fdtrc
-    return _result(tail(df1, df2, np.maximum(q, 0)), q, df1, df2)
+    return tail(df1, df2, np.maximum(q, 0))
 
 
-@public
+@_vectorised
 def qf(p: Any, df1: Any, df2: Any, lower_tail: bool = True) -> Any:
     """The quantile of F. R: ``qf``.
 
@@ -143,14 +164,13 @@ def qf(p: Any, df1: Any, df2: Any, lower_tail: bool = True) -> Any:
     >>> round(br.qf(0.95, 2, 10), 4)
     4.1028
     """
-    a, b = np.divide(df1, 2), np.divide(df2, 2)
+    a, b = df1 / 2, df2 / 2
     # A beta quantile and its complement, each from its own side, keep both tails accurate.
     near, far = (special.betaincinv, special.betainccinv)[:: _sign(lower_tail)]
-    with np.errstate(divide="ignore"):
-        return _result(near(a, b, p) / far(b, a, p) * b / a, p, df1, df2)
+    return near(a, b, p) / far(b, a, p) * b / a
 
 
-@public
+@_vectorised
 def dchisq(x: Any, df: Any) -> Any:
     """The chi-squared density. R: ``dchisq``.
 
@@ -161,10 +181,10 @@ def dchisq(x: Any, df: Any) -> Any:
     """
     a, at = _positive(df) / 2, np.maximum(x, 0) / 2
     density = np.exp(special.xlogy(a - 1, at) - at - special.gammaln(a)) / 2
-    return _result(_zero_below_zero(density, x), x, df)
+    return _zero_below_zero(density, x)
 
 
-@public
+@_vectorised
 def pchisq(q: Any, df: Any, lower_tail: bool = True) -> Any:
     """The chi-squared distribution function. R: ``pchisq``.
 
@@ -174,10 +194,10 @@ def pchisq(q: Any, df: Any, lower_tail: bool = True) -> Any:
     0.05
     """
     tail = special.chdtr if lower_tail else special.chdtrc
-    return _result(tail(df, np.maximum(q, 0)), q, df)
+    return tail(df, np.maximum(q, 0))
 
 
-@public
+@_vectorised
 def qchisq(p: Any, df: Any, lower_tail: bool = True) -> Any:
     """The chi-squared quantile. R: ``qchisq``.
 
@@ -187,8 +207,8 @@ def qchisq(p: Any, df: Any, lower_tail: bool = True) -> Any:
     3.8415
     """
     inverse = special.gammaincinv if lower_tail else special.gammainccinv
-    return _result(2 * inverse(np.divide(df, 2), p), p, df)
+    return 2 * inverse(df / 2, p)
 
 
 def _zero_below_zero(density: Any, x: Any) -> Any:
-    return np.minimum(density, np.where(np.less(x, 0), 0, np.inf))
+    return np.where(x < 0, 0, density)

@@ -90,7 +90,7 @@ def predict_new(model: Model, table: Table, wanted: Wanted, weights: Any = None)
         linear += rows.offset
     if (given := read_per_row(weights, "weights")) is not None:
         scope = Scope(table, caller_variables(), {})
-        weights = per_row_numbers(given, "weights", scope, table.index).values[rows.complete]
+        weights = per_row_numbers(given, "weights", scope, len(table)).values[rows.complete]
         if (weights < 0).any():
             raise BroomishError(f"weights must be 0 or more, not {weights.min():g}.")
     elif wanted.interval == "prediction" and model.prior is not None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -15,11 +15,11 @@ from broomish.formula.matrix import Dense
 from broomish.generics import Pipeable
 from broomish.inference.htests import carrying_weight
 from broomish.models.glm import GeneralizedModel
-from broomish.models.least_squares import Solution, least_squares, reduce
+from broomish.models.least_squares import Solution, drop_aliased, least_squares, reduce, solve
 from broomish.models.lm import LinearModel
 from broomish.models.model import Model, as_model, less_offset, weigh
 from broomish.models.outcome import Outcome
-from broomish.models.rlm import RobustModel, reweight
+from broomish.models.rlm import reweight
 from broomish.numerals import Array
 
 
@@ -102,8 +102,8 @@ def bootstrap(model: Any, reps: int = 1000, seed: Any = None) -> Bootstrap:
     draws = np.full((reps, len(fit.design.names)), np.nan)
     for batch in _batches(reps, len(cases)):
         samples = cases[generator.integers(len(cases), size=(len(batch), len(cases)))]
-        for rep, rows in zip(batch, samples):
-            draws[rep, kept] = _estimable(refit(rows))
+        for rep, solution in zip(batch, refit(samples)):
+            draws[rep, kept] = _estimable(solution)
     if incomplete := int(np.isnan(draws[:, kept]).any(axis=1).sum()):
         warn(
             f"{incomplete} of {reps} resamples could not estimate every coefficient, as when a "
@@ -112,14 +112,18 @@ def bootstrap(model: Any, reps: int = 1000, seed: Any = None) -> Bootstrap:
     return Bootstrap(fit, draws)
 
 
-def _refitter(model: Model) -> Callable[[Array], Solution | None]:
-    """A function that fits the model's kept columns to some of its rows."""
+def _refitter(model: Model) -> Callable[[Array], Sequence[Solution | None]]:
+    """A function that fits the model's kept columns to each of several samples of its rows."""
     kept, settings = model.solution.system.kept, model.request.settings
     x = model.matrix.dense().columns[kept]
     if not isinstance(model, GeneralizedModel):
         x, y = weigh(x, model.prior), weigh(less_offset(model.observed, model.frame), model.prior)
 
-    def refit(rows: Array) -> Solution | None:
+    def refit_linear(samples: Array) -> list[Solution]:
+        factors = (reduce(Dense(x.take(rows, axis=1)), y[rows]) for rows in samples)
+        return solve([drop_aliased(factor, settings["tol"]) for factor in factors])
+
+    def refit_reweighted(rows: Array) -> Solution | None:
         columns = Dense(x.take(rows, axis=1))
         try:
             if isinstance(model, GeneralizedModel):
@@ -130,13 +134,13 @@ def _refitter(model: Model) -> Callable[[Array], Solution | None]:
                 scoring = replace(model.scoring, outcome=Outcome._make(outcome), offset=offset)
                 scored = scoring.fit(columns, start=model.solution.coefficients[kept])
                 return scored.solution if scored.converged else None
-            if isinstance(model, RobustModel):
-                return reweight(columns, y[rows], model.design.names, settings).last
-            return least_squares(columns, y[rows], tol=settings["tol"])
+            return reweight(columns, y[rows], model.design.names, settings).last
         except BroomishError:
             return None
 
-    return refit
+    if isinstance(model, LinearModel):
+        return refit_linear
+    return lambda samples: list(map(refit_reweighted, samples))
 
 
 def _estimable(solution: Solution | None) -> Array | float:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -102,7 +103,6 @@ class Table:
         self._arrays: dict[str, Any] = {}
         self._vectors: dict[str, Vector] = {}
         self._checked: set[str] = set()
-        self.index: pd.Index = self._frame.index
 
     @classmethod
     def of(cls, data: Any, option: str = "data") -> Table:
@@ -111,7 +111,11 @@ class Table:
         return Table(as_frame(data, option), variable_name(data))
 
     def __len__(self) -> int:
-        return len(self.index)
+        return len(self._frame)
+
+    @property
+    def index(self) -> pd.Index:
+        return self._frame.index
 
     def __contains__(self, name: str) -> bool:
         return name in self._labels
@@ -164,7 +168,13 @@ class Rows(Table):
     def __init__(self, whole: Table, rows: Array, hidden: Collection[str] = ()) -> None:
         self._whole, self._rows, self._hidden = whole, rows, hidden
         self.name, self._labels = whole.name, whole._labels
-        self.index = whole.index.take(rows)
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    @functools.cached_property
+    def index(self) -> pd.Index:
+        return self._whole.index.take(self._rows)
 
     @property
     def names(self) -> tuple[str, ...]:

@@ -179,7 +179,7 @@ def model_matrix(model: Any) -> pd.DataFrame:
     """
     fit = as_model(model, "model_matrix")
     labels = fit.frame.labels(fit.frame.rows)
-    return pd.DataFrame(fit.matrix.dense().columns.T, labels, fit.design.names, copy=False)
+    return pd.DataFrame(fit.matrix.dense().columns.T, labels, fit.design.index(), copy=False)
 
 
 @public

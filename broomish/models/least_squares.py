@@ -11,6 +11,8 @@ selection use that to fit smaller models without another pass over the rows.
 from __future__ import annotations
 
 import functools
+import itertools
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,6 +24,7 @@ from broomish.formula.matrix import Matrix
 from broomish.numerals import EPSILON, Array
 
 DEFAULT_TOL = 1e-7
+_SHARED_WIDTH = 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +34,7 @@ class Reduced:
     factor: Array  # of [X y], with a row of zeros for each aliased column
     kept: Array  # the positions of the other columns
     norms: Array  # of the columns of X
+    response_norm: float
 
     @property
     def rank(self) -> int:
@@ -45,12 +49,18 @@ class Reduced:
         """Squared, what each column takes off the residual sum of squares in its turn."""
         return self.factor[:-1, -1]
 
+    @property
+    def triangle(self) -> Array:
+        """The factor of the kept columns of X."""
+        is_whole = self.rank == len(self.norms)
+        return self.factor[:-1, :-1] if is_whole else self.factor[np.ix_(self.kept, self.kept)]
+
     @functools.cached_property
     def whitening(self) -> Array:
         """W such that the unscaled variance of the fit at a row x is the squared length of W x."""
         whitening = np.zeros((self.rank, len(self.norms)))
         if self.rank:
-            whitening[:, self.kept] = lapack.dtrtri(self.factor[self.kept][:, self.kept])[0].T
+            whitening[:, self.kept] = lapack.dtrtri(self.triangle)[0].T
         return whitening
 
     def null_directions(self) -> Array:
@@ -71,7 +81,7 @@ class Solution:
 def least_squares(
     matrix: Matrix, y: Array, weights: Array | None = None, tol: float = DEFAULT_TOL
 ) -> Solution:
-    return solve(drop_aliased(reduce(matrix, y, weights), tol))
+    return solve([drop_aliased(reduce(matrix, y, weights), tol)])[0]
 
 
 def reduce(matrix: Matrix, y: Array, weights: Array | None = None) -> Array:
@@ -101,10 +111,10 @@ def drop_aliased(factor: Array, tol: float) -> Reduced:
     norms = np.hypot.reduce(factor, axis=0)
     if not norms.max() < 1e150:
         raise BroomishError("The values are too large to square. Divide them by a power of ten.")
-    norms = norms[:-1]
+    norms, response_norm = norms[:-1], float(norms[-1])
     is_kept = np.abs(factor.diagonal()[:-1]) > tol * norms
     if is_kept.all():
-        return Reduced(factor, np.arange(len(norms)), norms)
+        return Reduced(factor, np.arange(len(norms)), norms, response_norm)
     factor = factor.copy(order="F")
     for j in range(int(is_kept.argmin()), len(norms)):
         is_kept[j] = abs(factor[j, j]) > tol * norms[j]
@@ -114,24 +124,44 @@ def drop_aliased(factor: Array, tol: float) -> Reduced:
             if row.any():
                 below[...] = _absorb(below, row)
             factor[j] = 0
-    return Reduced(factor, np.flatnonzero(is_kept), norms)
+    return Reduced(factor, np.flatnonzero(is_kept), norms, response_norm)
 
 
-def solve(system: Reduced) -> Solution:
-    kept, coefficients = system.kept, np.zeros(len(system.norms))
-    if system.rank == 0:
-        return Solution(system, coefficients, np.empty((0, 0)))
-    norms, rows = system.norms[kept], system.factor[kept]
-    # Unit columns make the pseudo-inverse independent of the data's units.
-    results = OLS(rows[:, -1], rows[:, kept] / norms, hasconst=False).fit()
+def solve(systems: Sequence[Reduced]) -> list[Solution]:
+    """Solve independent systems. Small ones share a call, which costs more than their sums."""
+    per_call = max(1, _SHARED_WIDTH // max([1, *(system.rank for system in systems)]))
+    calls = (systems[start : start + per_call] for start in range(0, len(systems), per_call))
+    return [solution for call in calls for solution in _solve_together(call)]
+
+
+def _solve_together(systems: Sequence[Reduced]) -> Iterator[Solution]:
+    ends = list(itertools.accumulate((system.rank for system in systems), initial=0))
+    places = [slice(*pair) for pair in itertools.pairwise(ends)]
+    x, y, units = np.zeros((ends[-1], ends[-1])), np.zeros(ends[-1]), []
+    for system, place in zip(systems, places):
+        # Unit columns make the pseudo-inverse independent of the data's units.
+        norms, size = system.norms[system.kept], system.response_norm or 1.0
+        x[place, place] = system.triangle / norms
+        y[place] = system.effects[system.kept] / size
+        units.append((norms, size))
+    params, covariance = _ols(x, y)
+    for system, place, (norms, size) in zip(systems, places, units):
+        coefficients = np.zeros(len(system.norms))
+        coefficients[system.kept] = params[place] / norms * size
+        yield Solution(system, coefficients, covariance[place, place] / norms / norms[:, None])
+
+
+def _ols(x: Array, y: Array) -> tuple[Array, Array]:
+    if len(y) == 0:
+        return y, x
+    results = OLS(y, x, hasconst=False).fit()
     spectrum = results.model.wexog_singular_values
     if spectrum[-1] < 5 * EPSILON * spectrum[0]:  # where the pseudo-inverse starts to truncate
         raise BroomishError(
             "The columns are too nearly collinear for double precision. Centre the predictors, "
             "use poly() for powers, or raise tol."
         )
-    coefficients[kept] = results.params / norms
-    return Solution(system, coefficients, results.normalized_cov_params / norms / norms[:, None])
+    return results.params, results.normalized_cov_params
 
 
 def _absorb(factor: Array, rows: Array) -> Array:

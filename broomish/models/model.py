@@ -139,6 +139,8 @@ class Model(Pipeable):
 
     def with_aliased(self, values: Array) -> Array:
         """A vector or matrix over the kept columns, with NaN added for the aliased ones."""
+        if len(values) == len(self.design.names):
+            return values
         full = np.full([len(self.design.names)] * values.ndim, np.nan)
         full[np.ix_(*[self.solution.system.kept] * values.ndim)] = values
         return full
@@ -171,7 +173,7 @@ class Model(Pipeable):
 
     @property
     def coefficients(self) -> pd.Series:
-        return pd.Series(self.estimates, self.design.names)
+        return pd.Series(self.estimates, self.design.index(), copy=False)
 
     @property
     def residuals(self) -> pd.Series:

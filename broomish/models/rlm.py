@@ -225,8 +225,8 @@ def reweight(x: Dense, y: Array, names: Sequence[str], settings: Mapping[str, An
         robustness = np.asarray(norm.weights(residuals / scale), dtype=float)
         last = _full_rank(least_squares(x, y, robustness), names)
         previous, residuals = residuals, y - x.times(last.coefficients)
-        change = np.linalg.norm(previous - residuals) / max(np.linalg.norm(previous), 1e-10)
-        converged, steps = bool(change <= settings["acc"]), steps + 1
+        change = math.sqrt(np.sum((previous - residuals) ** 2) / max(np.sum(previous**2), 1e-20))
+        converged, steps = change <= settings["acc"], steps + 1
     return Reweighted(first, last, robustness, scale, converged, steps)
 
 

@@ -74,7 +74,7 @@ def _test_columns(model: Model) -> dict[str, Array]:
 
 @summary.register(Model)
 def summarise_model(x: Model) -> Summary:
-    kept, names = x.solution.system.kept, pd.Index(x.design.names)
+    kept, names = x.solution.system.kept, x.design.index()
     residual_df = len(x.observed) - x.rank if isinstance(x, RobustModel) else x.residual_df
     columns = _test_columns(x)
     components = {

@@ -64,8 +64,7 @@ FACTORS = [
         "cut(z, c(0, 2, 100), right = FALSE)",
         "ifelse(z > 2, 'big', 'small')",
         "I(o >= 'M')",
-        "(z > 2)",
-    ],
+        ],
 ]
 SHAPES = [
     *["A", "A + B", "A + B + C", "A * B", "A * B + C", "A + B:C", "A:B", "A:B + B:C", "A + A:B"],

@@ -31,6 +31,8 @@ def exemptions(case, model, report):
 
     if condition > 1e3:
         excuse(["hc3"], "sandwich squares the condition number")
+    if x.size and np.linalg.cond(x) > 1e5:
+        excuse(["anova2"], "car inverts a covariance whose scales differ widely")
     if hat.max() > 1 - 1e-5 * max(1, condition / 1e3):
         excuse(["augment", *LEAVE_ONE_OUT], "dividing by 1 - h magnifies rounding")
         if br.nobs(model) - model.rank <= 5:
@@ -42,8 +44,9 @@ def exemptions(case, model, report):
         if options.get("family", "").startswith("gaussian"):
             excuse(["step"], "the AIC is infinite, which we refuse to minimise")
     if br.coef(model).isna().any():
-        if {"subset", "offset"} & set(options) or model.frame.n_omitted:
-            excuse(["anova2"], "car refits an aliased model on other rows, or without its offset")
+        changed = {"subset", "offset"} & set(options) or not model.design.terms.has_intercept
+        if changed or model.frame.n_omitted:
+            excuse(["anova2"], "car refits an aliased model with other rows, offset or intercept")
         for part in ("drop1", "step"):
             if re.search(r" 0 +-?\d[\d.]*e-\d\d ", str(report.get(part))):
                 excuse([part], "R prints rounding noise for a term with no degrees of freedom")
@@ -62,8 +65,6 @@ def exemptions(case, model, report):
         excuse(["print", "summary"], "R prints an estimate that is rounding noise")
     if br.nobs(model) == model.rank:
         excuse(REFITS, "a saturated fit leaves only rounding noise")
-    if re.search(r"(?<![\w)(])\(+z > 2\)", case["formula"]):
-        excuse(["anova2", "step"], "R pastes the label z > 2 into a formula without parentheses")
     if case["fit"] == "glm" and (
         not model.converged
         or model.weights[model.prior_weights > 0].min() < 1e-6 * model.weights.max()
