@@ -87,7 +87,9 @@ def reweighted_jobs(rows, columns):
         "broomish": lambda: slope(br.tidy(br.glm(logistic, "binomial", d))),
         "R with broom": f"tidy(glm({logistic}, binomial, d))$estimate[2]",
         "fixest": f'coeftable(feglm({logistic}, d, "binomial"))["x1", 1]',
-        "statsmodels": lambda: statsmodels_table(smf.glm(logistic, d, family=sm.families.Binomial()).fit()),
+        "statsmodels": lambda: statsmodels_table(
+            smf.glm(logistic, d, family=sm.families.Binomial()).fit()
+        ),
     }
     yield Job(f"Logistic glm + tidy, {rows:,} x {columns}", d, contenders, tolerance=1e-6)
 
@@ -99,12 +101,16 @@ def many_model_jobs():
     contenders = {
         "broomish": lambda: slope(br.tidy(br.lm(f, d, by="group"))),
         "R with broom": f"group_modify(group_by(d, group), ~ tidy(lm({f}, .x)))$estimate[2]",
-        "polars-ols": lambda: np.ravel(by_group.agg(polars_fit(frame, ["x1", "x2"]))["fit"].explode()[0]["coefficients"])[0],
+        "polars-ols": lambda: np.ravel(
+            by_group.agg(polars_fit(frame, ["x1", "x2"]))["fit"].explode()[0]["coefficients"]
+        )[0],
     }
     yield Job("1,000 groups of 100 rows, lm + tidy", d, contenders)
     small = make_data(100, 2)
     contenders = {
-        "broomish": lambda: br.tidy(br.bootstrap(br.lm(f, small), seed=1)).eval("estimate + bias")[1],
+        "broomish": lambda: br.tidy(br.bootstrap(br.lm(f, small), seed=1)).eval("estimate + bias")[
+            1
+        ],
         "an R loop": f"mean(replicate(1000, coef(lm({f}, d[sample(100, replace = TRUE), ]))[2]))",
     }
     # The two draw different resamples, so their means agree only roughly.
@@ -131,7 +137,9 @@ def run(r, only):
             }
             ours = timings.pop("broomish")
             for name, timing in timings.items():
-                np.testing.assert_allclose(timing.estimates, ours.estimates, job.tolerance, err_msg=name)
+                np.testing.assert_allclose(
+                    timing.estimates, ours.estimates, job.tolerance, err_msg=name
+                )
             peers = (
                 f"{name} {milliseconds(timing)} {times_slower(timing, ours)}"
                 for name, timing in timings.items()

@@ -37,6 +37,8 @@ def run(r, only):
     ratio = tracemalloc.get_traced_memory()[1] / (11 * 8 * len(frames[-1]))
     tracemalloc.stop()
     row("Extra peak memory of lm + tidy, 10,000,000 x 10", f"{ratio:.2f}x the columns used")
-    pairs = [(import_seconds("broomish"), import_seconds("statsmodels.formula.api")) for _ in range(9)]
+    pairs = [
+        (import_seconds("broomish"), import_seconds("statsmodels.formula.api")) for _ in range(9)
+    ]
     ours, theirs = map(statistics.median, zip(*pairs))
     row("`import broomish`", f"{ours:.2f} s; `statsmodels.formula.api` takes {theirs:.2f} s")

@@ -57,7 +57,9 @@ class R:
 
     def __enter__(self):
         command = ["Rscript", str(Path(__file__).with_name("timer.R"))]
-        self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+        self.process = subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+        )
         return self
 
     def __exit__(self, *error):

@@ -88,7 +88,9 @@ TWINS = {
     "cor.test(d$x1, d$y)": lambda i: br.cor_test(i.d["x1"], i.d["y"]),
     "pnorm(d$y)": lambda i: br.pnorm(i.d["y"]),
     "pt(d$y, 7)": lambda i: br.pt(i.d["y"], 7),
-    "qchisq(d$amount / (1 + d$amount), 3)": lambda i: br.qchisq(i.d["amount"] / (1 + i.d["amount"]), 3),
+    "qchisq(d$amount / (1 + d$amount), 3)": lambda i: br.qchisq(
+        i.d["amount"] / (1 + i.d["amount"]), 3
+    ),
     f"fit(linear_reg(), {F}, d)": lambda i: br.linear_reg().fit(F, i.d),
     "augment(p, d)": lambda i: br.augment(i.p, i.d),
     "rmse(d, y, x1)": lambda i: br.rmse(i.d, "y", "x1"),
@@ -96,7 +98,9 @@ TWINS = {
     "factor(d$hit)": lambda i: br.factor(i.d["hit"]),
     "print(summary(d))": lambda i: print(br.summary(i.d)),
     "glimpse(d)": lambda i: br.glimpse(i.d),
-    "png(tempfile(), 960, 780); par(mfrow = c(2, 2)); plot(m); dev.off()": lambda i: rendered(br.plot(i.m)),
+    "png(tempfile(), 960, 780); par(mfrow = c(2, 2)); plot(m); dev.off()": lambda i: rendered(
+        br.plot(i.m)
+    ),
 }
 
 
@@ -128,7 +132,9 @@ def run_shapes(r, only):
     for name, (formula, shape) in SHAPES.items():
         if only in name:
             r.load(d := make_data(*shape))
-            cell = compare(r, f"tidy(lm({formula}, d))", lambda f=formula, d=d: br.tidy(br.lm(f, d)))
+            cell = compare(
+                r, f"tidy(lm({formula}, d))", lambda f=formula, d=d: br.tidy(br.lm(f, d))
+            )
             row(f"lm + tidy, {name}", cell)
     for direction, start in (("backward", sum_of(30)), ("forward", "1")):
         if only in (name := f"step {direction}, 100,000 rows and 30 candidates"):
@@ -147,7 +153,9 @@ def run(r, only):
         r.time("NULL", SETUP)
         inputs = Inputs(d)
         for code in cells:
-            cells[code].append(compare(r, code, lambda code=code, inputs=inputs: TWINS[code](inputs)))
+            cells[code].append(
+                compare(r, code, lambda code=code, inputs=inputs: TWINS[code](inputs))
+            )
     header("Other functions", "R's call", "100 rows: broomish / R, ms", "100,000 rows")
     for code, own in cells.items():
         row("`plot(m)`, to PNG" if "png" in code else f"`{code}`", *own)

@@ -16,6 +16,7 @@ Method = TypeVar("Method", bound=Callable[..., Any])
 class Generic(Protocol):
     """A function that is open to new types, as with `functools.singledispatch`."""
 
+    __name__: str
     registry: Mapping[type, Callable[..., Any]]
 
     def __call__(self, x: Any, *args: Any, **kwargs: Any) -> Any: ...

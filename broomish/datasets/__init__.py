@@ -1,4 +1,4 @@
-"""R's teaching data. `export.R` writes the bundled files, and docs/datasets.md credits them."""
+"""R's teaching data. `export.R` writes the bundled files, and docs/data.md credits them."""
 
 from __future__ import annotations
 

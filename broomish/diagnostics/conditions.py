@@ -115,12 +115,12 @@ def _curvature(model: LinearModel) -> HypothesisTest:
     if model.design.terms.has_intercept and model.rank == 1 and model.frame.offset is None:
         fitted = np.zeros(len(fitted))
     powers = weigh(np.array([fitted**2, fitted**2 * fitted]), model.prior)
-    system = htests.regress_residuals(model, powers[:, htests.carrying_weight(model)])
+    system = htests.regress_residuals(model, powers[:, model.carrying_weight])
     return htests.added_columns_test(model, system, "RESET test", "", "RESET")
 
 
 def _normality(model: LinearModel) -> HypothesisTest:
-    residuals = model.weighted_residuals[htests.carrying_weight(model)]
+    residuals = model.weighted_residuals[model.carrying_weight]
     if len(residuals) <= htests.SHAPIRO_MOST:
         return htests.shapiro_test(residuals)
     statistic, p_value = map(float, stats.jarque_bera(residuals))

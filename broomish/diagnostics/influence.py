@@ -14,7 +14,7 @@ from broomish.numerals import Array
 
 @dataclass(frozen=True)
 class Influence:
-    """The measures for every row of the model frame. Those that divide by 1 - h are NaN at h = 1."""
+    """The measures for every row that was fitted. Those that divide by 1 - h are NaN at h = 1."""
 
     model: Model
 
@@ -57,14 +57,12 @@ class Influence:
         return _finite(self.standardized(True) ** 2 * self.hat / (self.room * self.model.rank))
 
     def dffits(self) -> Array:
-        return np.asarray(self._deleted() * np.sqrt(self.hat / self.room))
+        return self._deleted() * np.sqrt(self.hat / self.room)
 
     @np.errstate(all="ignore")
     def covratio(self) -> Array:
         df = self.model.residual_df
-        return np.asarray(
-            1 / (self.room * ((df - 1 + self._deleted() ** 2) / df) ** self.model.rank)
-        )
+        return 1 / (self.room * ((df - 1 + self._deleted() ** 2) / df) ** self.model.rank)
 
     def dfbeta(self) -> Array:
         """A row for each case, and a column for each coefficient that is not aliased."""
@@ -82,7 +80,7 @@ class Influence:
     def dfbetas(self) -> Array:
         system = self.model.hat_system[0]
         spread = np.linalg.norm(system.whitening[:, system.kept], axis=0)
-        return np.asarray(self.dfbeta() / spread / self.sigma[:, None])
+        return self.dfbeta() / spread / self.sigma[:, None]
 
     @np.errstate(all="ignore")
     def _deleted(self) -> Array:

@@ -13,7 +13,7 @@ from scipy import special, stats
 from broomish.errors import BroomishError, public
 from broomish.formula.matrix import Dense
 from broomish.generics import Pipeable
-from broomish.inference.htests import SHAPIRO_MOST, carrying_weight, name_of, shapiro_test
+from broomish.inference.htests import SHAPIRO_MOST, name_of, shapiro_test
 from broomish.inference.splines import resample
 from broomish.inputs.convert import measurements
 from broomish.models.least_squares import reduce
@@ -76,7 +76,7 @@ def boxcox(model: Any, lambda_: Any = None, interp: bool = False) -> BoxCox:
         y > 0, y, "boxcox() needs a positive response, but it has other values", "Add a constant."
     )
 
-    rows = carrying_weight(fit)
+    rows = fit.carrying_weight
     x = Dense(weigh(fit.matrix.dense().columns[fit.solution.system.kept], fit.prior))
     logs = np.log(y) - np.log(y[rows]).mean()  # a geometric mean of 1 removes the Jacobian
     squares = []

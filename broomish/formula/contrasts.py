@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -24,7 +24,7 @@ _SCHEMES = {
     "contr.SAS": patsy.Treatment(reference=-1),
 }
 
-Choice = str | pd.DataFrame
+Choice: TypeAlias = str | pd.DataFrame
 """A scheme's name, or the user's matrix with a row for each level."""
 
 

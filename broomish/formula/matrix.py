@@ -18,7 +18,7 @@ from broomish.numerals import Array
 
 def _combine(coefficients: Array, columns: Array) -> Array:
     # Not @: NumPy's BLAS threads would then spin against SciPy's in the next reduction.
-    return np.asarray(np.einsum("j,ji->i", coefficients, columns))
+    return np.einsum("j,ji->i", coefficients, columns)
 
 
 class Matrix:

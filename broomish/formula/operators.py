@@ -124,7 +124,7 @@ def match(x: Vector, table: Vector) -> Array:
     """R's `match`, from 0, and -1 for none. NA matches NA."""
     needles, haystack = _comparable(x, table, True)
     distinct, first = np.unique(haystack, return_index=True)
-    return np.asarray(np.append(first, -1)[pd.Index(distinct).get_indexer(needles.ravel())])
+    return np.append(first, -1)[pd.Index(distinct).get_indexer(needles.ravel())]
 
 
 def subscript(positions: Vector, length: int) -> Array:

@@ -154,7 +154,8 @@ class _Parser:
         limits.NESTING.check(self.depth, "The formula")
         left = self.operand()
         while (power := binding(self.next.text)) > tighter_than:
-            operands, operators = [left], []
+            operands = [left]
+            operators: list[str] = []
             while binding(self.next.text) == power:
                 if operators and power == syntax.COMPARISON:
                     raise self.next.span.error("R does not chain comparisons: write a < x & x < b.")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -30,7 +30,7 @@ class Positions:
     rows: Array
 
 
-Subset = PerRow | pd.Index | Positions
+Subset: TypeAlias = PerRow | pd.Index | Positions
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,7 +84,9 @@ def select_rows(
     elif isinstance(subset, pd.Index):
         rows = rows_labelled(subset, scope.row_labels(n_rows), "subset")
     elif (vector := _value(subset, "subset", scope, n_rows)).is_coded:
-        rows = rows_labelled(pd.Index(vector.strings()), scope.row_labels(n_rows).astype(str), "subset")
+        rows = rows_labelled(
+            pd.Index(vector.strings()), scope.row_labels(n_rows).astype(str), "subset"
+        )
     elif vector.kind == "logical":
         if isinstance(subset, Loose) or len(vector) > n_rows:
             _check_length(vector, "subset", n_rows)

@@ -134,12 +134,17 @@ def _require_comparable(models: Sequence[Model]) -> None:
 
 
 def _same_cases(first: Model, other: Model) -> bool:
-    """Whether the responses and weights agree, in any order of the rows."""
-    if first.nobs != other.nobs:
+    """Whether the rows that carry weight agree in response and weight, in any order."""
+    (rows, cases), (other_rows, other_cases) = _cases(first), _cases(other)
+    same_data = first.frame.all_labels.equals(other.frame.all_labels)
+    if same_data and not np.array_equal(np.sort(rows), np.sort(other_rows)):
         return False
-    cases = [m.observed + 1j * (1 if m.prior is None else m.prior) for m in (first, other)]
-    rows = [np.sort(m.frame.positions[case.imag > 0]) for m, case in zip((first, other), cases)]
-    if first.frame.all_labels.equals(other.frame.all_labels) and not np.array_equal(*rows):
-        return False
-    cases = [case[case.imag > 0] for case in cases]
-    return np.array_equal(*cases) or np.array_equal(*map(np.sort, cases))
+    return np.array_equal(cases, other_cases) or np.array_equal(
+        np.sort(cases), np.sort(other_cases)
+    )
+
+
+def _cases(model: Model) -> tuple[Array, Array]:
+    """The rows' positions, and each response and weight as one sortable complex number."""
+    pairs = model.observed if model.prior is None else model.observed + 1j * (model.prior - 1)
+    return model.frame.positions[model.carrying_weight], pairs[model.carrying_weight]

@@ -127,7 +127,7 @@ def bgtest(model: Any, order: int = 1, type: str = "Chisq") -> HypothesisTest:
         raise BroomishError(
             f"order must be below the {fit.residual_df} residual degrees of freedom."
         )
-    residuals = fit.weighted_residuals[carrying_weight(fit)]
+    residuals = fit.weighted_residuals[fit.carrying_weight]
     lags = np.array([np.pad(residuals[:-lag], (lag, 0)) for lag in range(1, order + 1)])
     system = regress_residuals(fit, lags)
     method = f"Breusch-Godfrey test for serial correlation of order up to {order}"
@@ -137,13 +137,9 @@ def bgtest(model: Any, order: int = 1, type: str = "Chisq") -> HypothesisTest:
     return _chi_squared(method, _model_name(model), "LM test", statistic, order)
 
 
-def carrying_weight(model: Model) -> slice | Array:
-    return slice(None) if model.prior is None else model.prior > 0
-
-
 def regress_residuals(model: Model, extra: Array) -> Reduced:
     """The weighted residuals on the model's weighted columns and some `extra` ones."""
-    rows = carrying_weight(model)
+    rows = model.carrying_weight
     columns = weigh(model.matrix.dense().columns, model.prior)[:, rows]
     factor = reduce(Dense(np.vstack([columns, extra])), model.weighted_residuals[rows])
     return drop_aliased(factor, DEFAULT_TOL)

@@ -125,7 +125,7 @@ def describe(
 def _std_errors(model: Model, matrix: Matrix, wanted: Wanted) -> Array:
     if not wanted.needs_variance:
         return np.empty(0)
-    return np.asarray(model.scale * np.sqrt(matrix.squared_norms(model.solution.system.whitening)))
+    return model.scale * np.sqrt(matrix.squared_norms(model.solution.system.whitening))
 
 
 def _warn_if_not_estimable(model: Model, matrix: Matrix, labels: pd.Index) -> None:

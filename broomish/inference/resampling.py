@@ -13,7 +13,6 @@ from broomish import limits
 from broomish.errors import BroomishError, check_count, listing, public, suggestion, warn
 from broomish.formula.matrix import Dense
 from broomish.generics import Pipeable
-from broomish.inference.htests import carrying_weight
 from broomish.models.glm import GeneralizedModel
 from broomish.models.least_squares import Solution, drop_aliased, least_squares, reduce, solve
 from broomish.models.lm import LinearModel
@@ -98,7 +97,7 @@ def bootstrap(model: Any, reps: int = 1000, seed: Any = None) -> Bootstrap:
     """
     fit = as_model(model, "bootstrap")
     generator, refit, kept = _generator(reps, seed), _refitter(fit), fit.solution.system.kept
-    cases = np.arange(len(fit.observed))[carrying_weight(fit)]
+    cases = np.arange(len(fit.observed))[fit.carrying_weight]
     draws = np.full((reps, len(fit.design.names)), np.nan)
     for batch in _batches(reps, len(cases)):
         samples = cases[generator.integers(len(cases), size=(len(batch), len(cases)))]
@@ -182,7 +181,7 @@ def permutation_test(model: Any, term: str, reps: int = 1000, seed: Any = None) 
     0.001
     """
     fit = as_model(model, "permutation_test", LinearModel)
-    generator, tested, rows = _generator(reps, seed), _columns_of(fit, term), carrying_weight(fit)
+    generator, tested, rows = _generator(reps, seed), _columns_of(fit, term), fit.carrying_weight
     if fit.deviance == 0:
         raise BroomishError("A perfect fit has no residuals to shuffle. Fit fewer terms.")
     others = np.setdiff1d(fit.solution.system.kept, tested)

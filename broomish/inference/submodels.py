@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from broomish.formula.design import Block, Design, learn_design
-from broomish.formula.terms import Terms
 from broomish.formula.matrix import ModelMatrix
+from broomish.formula.terms import Terms
 from broomish.models.glm import GeneralizedModel
 from broomish.models.least_squares import drop_aliased, reduce, reduce_columns
 from broomish.models.model import Model, less_offset

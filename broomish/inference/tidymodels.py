@@ -2,22 +2,16 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.api.typing import DataFrameGroupBy
 
-from broomish.errors import BroomishError, check_level, choose, public, warn
-from broomish.formula.operators import NotNumeric
+from broomish.errors import BroomishError, check_level, choose
 from broomish.generics import predict
 from broomish.inference.predict import Columns, Wanted, predict_new
-from broomish.inputs.misreads import explain_absence, misread_measurement
 from broomish.inputs.table import Table
 from broomish.models.parsnip import ModelFit
-from broomish.numerals import Array
 
 _TYPES = {
     "regression": ("numeric", "conf_int", "pred_int"),

@@ -35,13 +35,13 @@ class Wald(NamedTuple):
     @property
     def statistic(self) -> Array:
         with np.errstate(all="ignore"):
-            return np.asarray(self.estimate / self.std_error)
+            return self.estimate / self.std_error
 
     @property
     def p_value(self) -> Array:
         lower = -np.abs(self.statistic)
         tail = special.ndtr(lower) if math.isinf(self.df) else special.stdtr(self.df, lower)
-        return np.asarray(2 * tail)
+        return 2 * tail
 
     def interval(self, level: float) -> tuple[Array, Array]:
         tail = (1 - level) / 2

@@ -38,8 +38,8 @@ class Vector:
 
     Text and factors are *coded*: `values` holds positions in `labels`, with -1 for NA. Every other
     kind holds doubles, with NaN for NA; a matrix has a row for each observation, and its column
-    names in `labels`; a zoned time has its zone there. `learned` holds the arguments that would make the function which returned
-    this vector treat new data as it treated this data.
+    names in `labels`; a zoned time has its zone there. `learned` holds the arguments that would
+    make the function which returned this vector treat new data as it treated this data.
     """
 
     values: Array

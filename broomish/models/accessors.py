@@ -64,7 +64,7 @@ def residual_values(model: Model, kind: str | None) -> Array:
     default = "deviance" if isinstance(model, GeneralizedModel) else "working"
     kind = choose("type", kind or default, ("deviance", "pearson", "working", "response"))
     if kind == "response":
-        return model.observed - model.means  # type: ignore[no-any-return]
+        return model.observed - model.means
     if kind == "working":
         return model.working_residuals
     return model.weighted_residuals if kind == "deviance" else model.pearson_residuals

@@ -29,7 +29,7 @@ _PROBABILITY_LINKS = ("logit", "probit", "cloglog", "cauchit")
 
 
 class _Kind(NamedTuple):
-    distribution: type
+    distribution: Any
     links: tuple[str, ...]  # the default first
 
 
@@ -92,7 +92,7 @@ class Family(Printed):
         """The inverse link, kept a rounding error away from the ends of its range."""
         mu = np.asarray(self.distribution.link.inverse(self._saturated(eta)))
         if self.link in _PROBABILITY_LINKS:
-            return np.asarray(np.clip(mu, EPSILON, 1 - EPSILON))
+            return np.clip(mu, EPSILON, 1 - EPSILON)
         return np.maximum(mu, EPSILON) if self.link == "log" else mu
 
     def slope(self, eta: Array) -> Array:

@@ -65,7 +65,7 @@ def adopt(results: Any) -> Model:
         history = results.fit_history
         # statsmodels keeps no flag, so judge by its last step.
         steps = history.get("params", [])[-2:]
-        settled = len(steps) < 2 or bool(np.allclose(*steps, rtol=1e-4, atol=1e-8))
+        settled = len(steps) < 2 or bool(np.allclose(steps[0], steps[1], rtol=1e-4, atol=1e-8))
         last, scale = solution(robustness), float(results.scale)
         fit = Reweighted(first, last, robustness, scale, settled, history["iteration"])
         return RobustModel(problem, first, y, None, model.M, fit)
@@ -82,7 +82,7 @@ def adopt(results: Any) -> Model:
 def family_of(results: Any) -> Family:
     if (kind := kind_of(results)) in _DISCRETE:
         return Family.named(*_DISCRETE[kind])
-    distribution = results.model.family
+    distribution: Any = results.model.family
     link = next(
         (name for name, known in LINKS.items() if type(distribution.link) is known),
         type(distribution.link).__name__.lower(),

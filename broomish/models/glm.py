@@ -65,7 +65,7 @@ class GeneralizedModel(Model):
 
     @property
     def working_residuals(self) -> Array:
-        return np.asarray((self.observed - self.means) / self.family.slope(self.linear))
+        return (self.observed - self.means) / self.family.slope(self.linear)
 
     @cached_property
     def weighted_residuals(self) -> Array:

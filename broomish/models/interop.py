@@ -11,7 +11,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from statsmodels.regression import linear_model
 
 from broomish.errors import BroomishError
 from broomish.models.model import Model, less_offset, weigh
@@ -19,7 +18,9 @@ from broomish.numerals import Array
 
 
 def regression_results(fit: Model) -> Any:
-    rows = slice(None) if fit.prior is None else fit.prior > 0
+    from statsmodels.regression import linear_model
+
+    rows = fit.carrying_weight
     y, x = _data(fit, less_offset(fit.observed, fit.frame), rows)
     has_constant = fit.design.terms.has_intercept
     if fit.prior is None:
@@ -56,7 +57,7 @@ def robust_results(fit: Model, norm: Any, robustness: Array, steps: int) -> Any:
 def glm_results(fit: Model, family: Any, steps: int, converged: bool) -> Any:
     from statsmodels.genmod import generalized_linear_model as generalized
 
-    rows = slice(None) if fit.prior is None else fit.prior > 0
+    rows = fit.carrying_weight
     y, x = _data(fit, fit.observed, rows)
     offset, weights = (None if v is None else v[rows].copy() for v in (fit.frame.offset, fit.prior))
     with warnings.catch_warnings():

@@ -16,15 +16,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import lapack
-from statsmodels.regression.linear_model import OLS
+from scipy.linalg import blas, lapack
 
 from broomish.errors import BroomishError
 from broomish.formula.matrix import Matrix
 from broomish.numerals import EPSILON, Array
 
 DEFAULT_TOL = 1e-7
-_SHARED_WIDTH = 24
+_WIDEST_CALL = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +67,7 @@ class Reduced:
         aliased = np.setdiff1d(np.arange(len(self.norms)), self.kept)
         directions = -self.factor[self.kept][:, aliased].T @ self.whitening
         directions[np.arange(len(aliased)), aliased] = 1
-        return np.asarray(directions)
+        return directions
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,7 +128,7 @@ def drop_aliased(factor: Array, tol: float) -> Reduced:
 
 def solve(systems: Sequence[Reduced]) -> list[Solution]:
     """Solve independent systems. Small ones share a call, which costs more than their sums."""
-    per_call = max(1, _SHARED_WIDTH // max([1, *(system.rank for system in systems)]))
+    per_call = max(1, _WIDEST_CALL // max([1, *(system.rank for system in systems)]))
     calls = (systems[start : start + per_call] for start in range(0, len(systems), per_call))
     return [solution for call in calls for solution in _solve_together(call)]
 
@@ -152,8 +151,22 @@ def _solve_together(systems: Sequence[Reduced]) -> Iterator[Solution]:
 
 
 def _ols(x: Array, y: Array) -> tuple[Array, Array]:
+    """The estimates and unscaled covariance of a triangular system."""
+    from statsmodels.regression.linear_model import OLS  # slow to import, so on first use
+
     if len(y) == 0:
         return y, x
+    if len(y) > _WIDEST_CALL:
+        # statsmodels' SVD is slow when wide. The later half is a problem of its own, and the
+        # earlier half is one given the later estimates (Frisch-Waugh).
+        half = len(y) // 2
+        late, late_covariance = _ols(x[half:, half:], y[half:])
+        early, early_covariance = _ols(x[:half, :half], y[:half] - x[:half, half:] @ late)
+        overlap = blas.dtrsm(1, x[:half, :half], x[:half, half:])
+        cross = blas.dgemm(-1, overlap, late_covariance)
+        early_covariance = early_covariance - blas.dgemm(1, cross, overlap, trans_b=True)
+        covariance = np.block([[early_covariance, cross], [cross.T, late_covariance]])
+        return np.append(early, late), covariance
     results = OLS(y, x, hasconst=False).fit()
     spectrum = results.model.wexog_singular_values
     if spectrum[-1] < 5 * EPSILON * spectrum[0]:  # where the pseudo-inverse starts to truncate
@@ -167,4 +180,4 @@ def _ols(x: Array, y: Array) -> tuple[Array, Array]:
 def _absorb(factor: Array, rows: Array) -> Array:
     """The triangular factor of `factor` stacked on `rows`. Either may be overwritten."""
     panel = min(len(factor), 4 if len(factor) < 24 else 8 if len(factor) < 256 else 32)
-    return np.asarray(lapack.dtpqrt(0, panel, factor, rows, overwrite_a=1, overwrite_b=1)[0])
+    return lapack.dtpqrt(0, panel, factor, rows, overwrite_a=1, overwrite_b=1)[0]

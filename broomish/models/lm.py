@@ -54,7 +54,7 @@ class LinearModel(Model):
     def working_residuals(self) -> Array:
         residuals = super().working_residuals
         if self.residual_df == 0:
-            residuals[slice(None) if self.prior is None else self.prior > 0] = 0
+            residuals[self.carrying_weight] = 0
         return residuals
 
     @property
@@ -70,7 +70,8 @@ class LinearModel(Model):
             adjusted = 1 - self.dispersion / (total / (self.nobs - intercept))
             statistic = explained / df / self.dispersion
             p_value = special.fdtrc(df, self.residual_df, statistic)
-            return OverallFit(*map(float, (explained / total, adjusted, statistic, p_value)), df)
+            r_squared = float(explained / total)
+        return OverallFit(r_squared, float(adjusted), float(statistic), float(p_value), df)
 
     def warn_if_perfect(self) -> None:
         """Tests mean nothing where the residuals are only rounding error."""

@@ -86,7 +86,7 @@ class Model(Pipeable):
 
     @property
     def working_residuals(self) -> Array:
-        return np.asarray(self.observed - self.means)
+        return self.observed - self.means
 
     @cached_property
     def weighted_residuals(self) -> Array:
@@ -152,6 +152,11 @@ class Model(Pipeable):
     @property
     def covariance(self) -> Array:
         return self.with_aliased(self.dispersion * self.solution.unscaled_covariance)
+
+    @property
+    def carrying_weight(self) -> slice | Array:
+        """Picks the rows whose weight is not zero."""
+        return slice(None) if self.prior is None else self.prior > 0
 
     @property
     def residual_df(self) -> int:

@@ -23,7 +23,7 @@ class Outcome(NamedTuple):
         if family.is_binomial:
             given = self.weights if self.trials is None else self.trials
             size = 1 if given is None else given
-            return np.asarray((size * self.y + 0.5) / (size + 1))
+            return (size * self.y + 0.5) / (size + 1)
         return self.y + 0.1 if family.is_poisson else self.y
 
 

@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from scipy import special
-from statsmodels.robust import norms
 
 from broomish.errors import (
     BroomishError,
@@ -33,8 +32,12 @@ from broomish.models.request import Problem, Request
 from broomish.numerals import Array
 
 _HUBER_K = 1.345
-_TUNING = {"huber": {"k": _HUBER_K}, "bisquare": {"c": 4.685}, "hampel": {"a": 2, "b": 4, "c": 8}}
-_NORMS = {"huber": norms.HuberT, "bisquare": norms.TukeyBiweight, "hampel": norms.Hampel}
+_TUNING: dict[str, dict[str, float]] = {
+    "huber": {"k": _HUBER_K},
+    "bisquare": {"c": 4.685},
+    "hampel": {"a": 2, "b": 4, "c": 8},
+}
+_NORMS = {"huber": "HuberT", "bisquare": "TukeyBiweight", "hampel": "Hampel"}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -175,6 +178,8 @@ def rlm(
 
 
 def _norm(settings: Mapping[str, Any]) -> Any:
+    from statsmodels.robust import norms
+
     psi = settings["psi"]
     tuning = dict(_TUNING[psi])
     for name, unset in (("k", _HUBER_K), ("a", None), ("b", None), ("c", None)):
@@ -185,7 +190,7 @@ def _norm(settings: Mapping[str, Any]) -> Any:
             tuning[name] = settings[name]
     if psi == "hampel" and not tuning["a"] <= tuning["b"] < tuning["c"]:
         raise BroomishError(f"psi='hampel' needs a <= b < c, not {tuning}.")
-    return _NORMS[psi](*map(float, tuning.values()))
+    return getattr(norms, _NORMS[psi])(*map(float, tuning.values()))
 
 
 def _mad_scale(residuals: Array, previous: float, k2: float, df: int) -> float:
@@ -234,7 +239,7 @@ def _full_rank(solution: Solution, names: Sequence[str]) -> Solution:
     if solution.system.rank < len(names):
         raise BroomishError(
             f"rlm() cannot fit a singular model: {listing(np.delete(names, solution.system.kept))} "
-            "can be written in terms of earlier columns, on the rows that carry weight. Leave it out."
+            "can be written in terms of earlier columns, on the rows with weight. Leave it out."
         )
     return solution
 

@@ -67,7 +67,7 @@ def distinguishable(x: Array, y: Array) -> Array:
     chosen = np.full(size * size, -1)
     chosen[across * size + up] = np.arange(len(present))
     ends = [x.argmin(), x.argmax(), y.argmin(), y.argmax()]
-    return np.asarray(present[np.union1d(chosen[chosen >= 0], ends)])
+    return present[np.union1d(chosen[chosen >= 0], ends)]
 
 
 def draw_points(ax: Any, x: Array, y: Array, color: Any = POINT, always: Sequence[int] = ()) -> Any:

@@ -16,7 +16,16 @@ from broomish.generics import plot
 from broomish.models.model import Model, as_model
 from broomish.models.parsnip import ModelFit
 from broomish.numerals import Array
-from broomish.plots.canvas import GUIDE, LINE, POINT, canvas, distinguishable, draw_points, name_axes, plain
+from broomish.plots.canvas import (
+    GUIDE,
+    LINE,
+    POINT,
+    canvas,
+    distinguishable,
+    draw_points,
+    name_axes,
+    plain,
+)
 from broomish.plots.labels import label_points
 from broomish.plots.panels import COOKS_LEVELS, Panel, Panels, cooks_contour
 
@@ -76,7 +85,9 @@ def draw_panel(ax: Any, panel: Panel, id_n: int) -> None:
             ax.axvline((left + right) / 2, color=GUIDE, linewidth=0.5)
 
 
-def finish(axes: Sequence[Any], panels: Sequence[Panel], source: Panels, id_n: int, titled: bool) -> Any:
+def finish(
+    axes: Sequence[Any], panels: Sequence[Panel], source: Panels, id_n: int, titled: bool
+) -> Any:
     """Title and lay out the figure, and only then label the extreme rows."""
     figure = axes[0].figure.figure
     if titled:
@@ -87,7 +98,12 @@ def finish(axes: Sequence[Any], panels: Sequence[Panel], source: Panels, id_n: i
         engine.execute(figure)
     for ax, panel in zip(axes, panels):
         rows = _extremes(panel, id_n)
-        label_points(ax, list(zip(panel.x[rows], panel.y[rows])), source.labels[rows].tolist(), panel.as_spikes)
+        label_points(
+            ax,
+            np.column_stack([panel.x[rows], panel.y[rows]]),
+            source.labels[rows].tolist(),
+            panel.as_spikes,
+        )
     return figure
 
 
@@ -96,7 +112,7 @@ def _extremes(panel: Panel, count: int) -> Array:
     size = panel.extremeness[present]
     if len(size) > count > 0:
         present = present[size >= np.partition(size, -count)[-count]]
-    return np.asarray(present[np.argsort(-panel.extremeness[present], kind="stable")[:count]])
+    return present[np.argsort(-panel.extremeness[present], kind="stable")[:count]]
 
 
 def _draw_cooks_contours(ax: Any, rank: int) -> None:
@@ -112,7 +128,15 @@ def _draw_cooks_contours(ax: Any, rank: int) -> None:
             (line,) = ax.plot(hat, curve, **_CONTOUR)
             if low < curve[-1] < high and right < 1:
                 ax.text(right, curve[-1], f" {level:g}", va="center", **_NOTE)
-    ax.legend([line], ["Cook's distance"], edgecolor="none", fontsize=8, labelcolor=GUIDE, loc="lower left", borderaxespad=0)
+    ax.legend(
+        [line],
+        ["Cook's distance"],
+        edgecolor="none",
+        fontsize=8,
+        labelcolor=GUIDE,
+        loc="lower left",
+        borderaxespad=0,
+    )
 
 
 def _draw_residual_contours(ax: Any, rank: int) -> None:
@@ -130,7 +154,7 @@ def _draw_residual_contours(ax: Any, rank: int) -> None:
         ax.plot([0, end], [0, slope * end], **_CONTOUR)
         corner = {"ha": "left", "va": "center"} if end == right else {"ha": "left", "va": "top"}
         ax.text(end, slope * end, f" {residual:g}", **corner, **_NOTE)
-    hats = MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(0, right / (1 + right))
+    hats = np.array(MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(0, right / (1 + right)))
     hats = hats[(hats >= 0) & (hats < 1)]
     ax.set_xticks(hats / (1 - hats), [f"{hat:.3g}" for hat in hats])
     ax.set(xlim=(-0.02 * right, right), ylim=(-0.03 * top, top))

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from broomish.errors import BroomishError, check_level, listing, public, suggestion
+from broomish.errors import BroomishError, check_level, listing, public
 from broomish.formula.replay import Grid
 from broomish.formula.syntax import Call, Node
 from broomish.inference.predict import Columns, Wanted, predict_new
@@ -79,7 +79,9 @@ def plot_fit(
     if inputs.groups:
         names = [plain(curve.name) for curve in curves]
         # A legend would hide a level that starts with an underscore, unless it is set afterwards.
-        legend = ax.legend(handles, ["level"] * len(names), title=plain(", ".join(inputs.groups)), frameon=False)
+        legend = ax.legend(
+            handles, ["level"] * len(names), title=plain(", ".join(inputs.groups)), frameon=False
+        )
         for text, name in zip(legend.get_texts(), names):
             text.set_text(name)
     notes = [] if wanted.interval == "none" else [f"{100 * level:g}% {wanted.interval} band"]
@@ -124,13 +126,19 @@ class Inputs:
                 "them. Compute it as a column first."
             )
         values = {name: vector.take(frame.positions) for name, vector in whole.items()}
-        factored = {getattr(a, "name", "") for c in calls if c.function in _FACTORS for a in c.children}
-        groups = [n for n, v in values.items() if v.is_coded or v.kind == "logical" or n in factored]
+        factored = {
+            getattr(a, "name", "") for c in calls if c.function in _FACTORS for a in c.children
+        }
+        groups = [
+            n for n, v in values.items() if v.is_coded or v.kind == "logical" or n in factored
+        ]
         in_terms = [frame.sources.read_by(terms.variables[i].node) for i in terms.predictors]
         choices = [name for name in dict.fromkeys(itertools.chain(*in_terms)) if name not in groups]
         choices = [name for name in choices if values[name].kind != "matrix"]
         # Beside a measurement, a 0/1 column is a factor in all but name.
-        binary = [name for name in choices if name != x and len(np.unique(values[name].values)) == 2]
+        binary = [
+            name for name in choices if name != x and len(np.unique(values[name].values)) == 2
+        ]
         if len(binary) < len(choices):
             groups, choices = groups + binary, [name for name in choices if name not in binary]
         if x is None and len(choices) == 1:
@@ -139,7 +147,7 @@ class Inputs:
             remedy = f"Choose one of {listing(choices)} with x=." if choices else "Use plot()."
             raise BroomishError(
                 f"plot_fit() draws over one numeric predictor, but the model has {len(choices)}"
-                f"{'' if x is None else f' and {x!r} is not one'}.{suggestion(str(x), choices)} {remedy}"
+                f"{'' if x is None else f' and {x!r} is not one'}. {remedy}"
             )
         held = [name for name in values if name not in (x, *groups)]
         return cls(model, values, x, groups, held, any(call.function == "cut" for call in calls))
@@ -153,7 +161,9 @@ class Inputs:
         factors = [self.values[name].as_factor() for name in self.groups]
         cells = np.zeros(len(self.model.observed), dtype=np.int64)
         for factor in factors:
-            cells = np.unique(cells * (len(factor.labels) + 1) + factor.values, return_inverse=True)[1]
+            cells = np.unique(
+                cells * (len(factor.labels) + 1) + factor.values, return_inverse=True
+            )[1]
         if cells.max() >= _MOST_GROUPS:
             raise BroomishError(
                 f"{listing(self.groups)} make {cells.max() + 1} groups, more than the "
@@ -167,7 +177,7 @@ class Inputs:
             yield Curve(name, rows, grid, self._predict(grid, rows[0], wanted))
 
     def _predict(self, grid: Array, row: int, wanted: Wanted) -> Columns:
-        # With the ends of the whole sample among the values, cut(x, 3) cuts where it did in the fit.
+        # With the ends of the whole sample among the values, cut(x, 3) cuts as in the fit.
         whole = self.model.frame.scope().lookup(self.x).values
         grid = np.append(grid, [np.nanmin(whole), np.nanmax(whole)] if self.has_cut else [])
         columns = {name: self.values[name].take(np.full(len(grid), row)) for name in self.groups}

@@ -13,7 +13,6 @@ from scipy import special
 from broomish.diagnostics.influence import Influence
 from broomish.errors import listing, warn
 from broomish.formula.matrix import ModelMatrix
-from broomish.inference.htests import carrying_weight
 from broomish.models.glm import GeneralizedModel
 from broomish.models.model import Model
 from broomish.numerals import Array
@@ -54,12 +53,12 @@ class Panels:
         return isinstance(self.model, GeneralizedModel)
 
     def shown(self, values: Array) -> Array:
-        return values[carrying_weight(self.model)]
+        return values[self.model.carrying_weight]
 
     @cached_property
     def labels(self) -> pd.Index:
         frame = self.model.frame
-        return frame.labels(frame.rows)[carrying_weight(self.model)]
+        return frame.labels(frame.rows)[self.model.carrying_weight]
 
     @cached_property
     def hat(self) -> Array:
@@ -104,7 +103,7 @@ class Panels:
         shift = 3 / 8 if n <= 10 else 1 / 2
 
         def theoretical(p: Array) -> Array:
-            return np.asarray(special.ndtri((1 + p) / 2 if self.is_glm else p))
+            return special.ndtri((1 + p) / 2 if self.is_glm else p)
 
         x[order] = theoretical((np.arange(1, n + 1) - shift) / (n + 1 - 2 * shift))
         line = None
@@ -127,7 +126,8 @@ class Panels:
 
     def residuals_vs_leverage(self) -> Panel:
         x, y = self.hat, self.standardized(pearson=True)
-        title, x_label, ticks = "Residuals vs Leverage", "Leverage", {}
+        title, x_label = "Residuals vs Leverage", "Leverage"
+        ticks: dict[float, str] = {}
         # In a balanced design every row has one leverage, so R shows the cells instead.
         if not np.isnan(x).any() and np.ptp(x) < 1e-10 * x.mean() and (cells := self._cells()):
             (x, ticks, factors), title = cells, "Constant Leverage: Residuals vs Factor Levels"
@@ -142,7 +142,7 @@ class Panels:
         return Panel(title, "Leverage h", "Cook's distance", x, y, y, self.smooth(x, y))
 
     def _cells(self) -> tuple[Array, dict[float, str], list[str]] | None:
-        """Each row's combination of levels as a position, the first factor's ticks, and all names."""
+        """Each row's cell as a position, the first factor's ticks, and the factors' names."""
         assert isinstance(self.model.matrix, ModelMatrix)
         named = {label: v for label, v in self.model.matrix.predictors.items() if v.is_coded}
         factors = list(named.values())
@@ -152,7 +152,9 @@ class Panels:
         for factor in reversed(factors):
             block, position = span, position + span * factor.values
             span *= len(factor.labels)
-        ticks = {block * code + (block - 1) / 2: level for code, level in enumerate(factors[0].labels)}
+        ticks = {
+            block * code + (block - 1) / 2: level for code, level in enumerate(factors[0].labels)
+        }
         return self.shown(position), ticks, list(named)
 
 

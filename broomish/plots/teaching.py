@@ -90,7 +90,9 @@ def plot_bootstrap(x: Bootstrap, parm: Any = None, level: float = 0.95, ax: Any 
         own.axvline(x.model.estimates[j], color=POINT)
         for limit in (low[j], high[j]):
             own.axvline(limit, color=LINE, linestyle="--")
-        name_axes(own, names[j], f"{100 * level:g}% interval: {low[j]:.4g} to {high[j]:.4g}", "Resamples")
+        name_axes(
+            own, names[j], f"{100 * level:g}% interval: {low[j]:.4g} to {high[j]:.4g}", "Resamples"
+        )
     if ax is None and len(shown) < len(columns):
         axes[0].figure.suptitle(f"The first {len(shown)} coefficients: choose others with parm=")
     return axes[0].figure.figure
@@ -104,7 +106,9 @@ def plot_permutation_test(x: PermutationTest, ax: Any = None) -> Any:
     if x.df == 1:
         ax.axvline(-x.statistic, color=LINE, linestyle=":")
     ax.legend(framealpha=1, edgecolor="none")
-    name_axes(ax, f"{x.term}: p = {x.p_value:.3g}", f"{name} if the term had no effect", "Permutations")
+    name_axes(
+        ax, f"{x.term}: p = {x.p_value:.3g}", f"{name} if the term had no effect", "Permutations"
+    )
     return ax.figure.figure
 
 
@@ -126,4 +130,4 @@ def plot_conditions(x: Conditions, id_n: int = 3, ax: Any = None) -> Any:
 def _histogram(ax: Any, values: Array) -> Array:
     values = values[np.isfinite(values)]
     bins = int(np.clip(np.sqrt(len(values)) * 1.3, 8, 40))
-    return np.asarray(ax.hist(values, bins, color=FILL, edgecolor="white", linewidth=0.5)[1])
+    return ax.hist(values, bins, color=FILL, edgecolor="white", linewidth=0.5)[1]

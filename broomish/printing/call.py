@@ -16,7 +16,9 @@ from broomish.models.request import Request
 # R lists a call's arguments in the order of the function's own, and then any others.
 _ORDER = {
     "lm": "formula data subset weights na_action contrasts offset tol",
-    "rlm": "formula data weights psi k a b c scale_est k2 maxit acc offset subset na_action contrasts",
+    "rlm": (
+        "formula data weights psi k a b c scale_est k2 maxit acc offset subset na_action contrasts"
+    ),
     "glm": "formula family data weights subset na_action start offset contrasts epsilon maxit",
 }
 

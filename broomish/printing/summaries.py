@@ -146,7 +146,8 @@ def _linear(model: LinearModel, table: pd.DataFrame) -> str:
     fit, df = model.overall, model.residual_df
     text = (
         f"\nCall:\n{call_text(model.request)}\n\n"
-        f"{weighted}Residuals:\n{_residuals(model, df, zapped=True)}\n{_coefficients(model, table)}\n"
+        f"{weighted}Residuals:\n{_residuals(model, df, zapped=True)}\n"
+        f"{_coefficients(model, table)}\n"
         f"Residual standard error: {significant(model.scale, 4)} "
         f"on {df} degrees of freedom\n{deleted_line(model)}"
     )

@@ -64,7 +64,7 @@ FACTORS = [
         "cut(z, c(0, 2, 100), right = FALSE)",
         "ifelse(z > 2, 'big', 'small')",
         "I(o >= 'M')",
-        ],
+    ],
 ]
 SHAPES = [
     *["A", "A + B", "A + B + C", "A * B", "A * B + C", "A + B:C", "A:B", "A:B + B:C", "A + A:B"],

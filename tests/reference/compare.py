@@ -5,8 +5,6 @@ import io
 import re
 import warnings
 
-import numpy as np
-
 import broomish as br
 from tests.reference.exemptions import exemptions
 from tests.reference.frames import assert_close, assert_same_frame, decode
