@@ -33,6 +33,7 @@ class Wanted:
     level: float = 0.95
     se_fit: bool = False
     on_response_scale: bool = False
+    df: float = math.inf  # of the interval's t distribution
 
     @classmethod
     def of(cls, model: Model, interval: str, level: float, se_fit: bool, scale: Any) -> Wanted:
@@ -44,7 +45,8 @@ class Wanted:
             )
         scales = ("link", "response") if is_glm else ("response",)
         scale = choose("type", scales[0] if scale is None else scale, scales)
-        return cls(interval, level, se_fit, is_glm and scale == "response")
+        df = math.inf if is_glm else model.test_df
+        return cls(interval, level, se_fit, is_glm and scale == "response", df)
 
     @property
     def needs_variance(self) -> bool:
@@ -109,8 +111,7 @@ def describe(
         spread = std_errors
         if wanted.interval == "prediction":
             spread = np.sqrt(spread**2 + model.scale**2 / (1 if weights is None else weights))
-        df = math.inf if isinstance(model, GeneralizedModel) else model.test_df
-        columns["lwr"], columns["upr"] = Wald(linear, spread, df).interval(wanted.level)
+        columns["lwr"], columns["upr"] = Wald(linear, spread, wanted.df).interval(wanted.level)
     if wanted.on_response_scale and isinstance(model, GeneralizedModel):
         columns = {name: model.family.mean(values) for name, values in columns.items()}
         if "lwr" in columns:  # a link may be decreasing

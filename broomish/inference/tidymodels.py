@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -35,7 +36,7 @@ def predictions(fit: ModelFit, table: Table, kind: str | None, level: float = 0.
     kinds = _TYPES[fit.spec.mode]
     kind = choose("type", kind or kinds[0], kinds)
     wanted = Wanted.of(fit.fit, _INTERVALS.get(kind, "none"), level, False, "response")
-    columns = predict_new(fit.fit, table, wanted)
+    columns = predict_new(fit.fit, table, replace(wanted, df=fit.fit.residual_df))  # t, always
     if not fit.classes:
         if kind == "numeric":
             return {".pred": columns["fit"]}

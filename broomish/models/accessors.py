@@ -72,7 +72,7 @@ def residual_values(model: Model, kind: str | None) -> Array:
 
 @public
 def sigma(model: Any) -> float:
-    """The root of the deviance over its degrees of freedom. R: ``sigma``.
+    """The residual standard deviation; for a `glm`, the root of the dispersion. R: ``sigma``.
 
     Examples
     --------
@@ -80,7 +80,9 @@ def sigma(model: Any) -> float:
     3.046
     """
     fit = as_model(model, "sigma")
-    return math.sqrt(max(fit.deviance, 0) / fit.residual_df) if fit.residual_df else math.nan
+    if isinstance(fit, GeneralizedModel):
+        return fit.scale
+    return math.sqrt(fit.deviance / fit.residual_df) if fit.residual_df else math.nan
 
 
 @public

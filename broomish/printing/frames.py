@@ -125,7 +125,5 @@ def render_frame(x: FrameSummary) -> str:
             f"{layout.left(k, label_width)}:{pad(v, cell_width)}  " for k, v in zip(labels, cells)
         ]
         heading = " " * max(0, math.floor(label_width - layout.width_of(name) / 2)) + name
-        width = layout.widest([heading, *lines])
-        centred = " " * ((width - layout.width_of(heading)) // 2) + heading
-        table.append((centred, lines + [""] * (height - len(lines))))
+        table.append((heading, lines + [""] * (height - len(lines))))
     return layout.matrix([""] * height, table, flush_right=False).removesuffix("\n")

@@ -36,18 +36,17 @@ def glimpse(x: Any, width: int = layout.WIDTH) -> None:
     >>> br.glimpse(br.data("cars"), width=40)
     Rows: 50
     Columns: 2
-    $ speed <dbl> 4, 4, 7, 7, 8, 9, 10, 10,…
-    $ dist  <dbl> 2, 10, 4, 22, 16, 10, 18,…
+    $ speed <dbl> 4, 4, 7, 7, 8, 9, 10, 10…
+    $ dist  <dbl> 2, 10, 4, 22, 16, 10, 18…
     """
     check_count("width", width, least=10)
     frame = as_frame(x, "x")
     print(f"Rows: {len(frame):,}\nColumns: {frame.shape[1]:,}")
     names = [quote_name(str(name)) for name in frame.columns]
     columns = [_described(column) for _, column in frame.head(width // 3).items()]
-    type_width = layout.widest([kind for kind, _ in columns]) + 2
     for name, (kind, cells) in zip(names, columns):
-        start = f"$ {layout.left(name, layout.widest(names))} {f'<{kind}>':<{type_width}} "
-        values, room = ", ".join(cells), width - layout.width_of(start)
+        start = f"$ {layout.left(name, layout.widest(names))} <{kind}> "
+        values, room = ", ".join(cells), width - 1 - layout.width_of(start)
         if layout.width_of(values) > room:
             while values and layout.width_of(values) >= room:
                 values = values[: min(len(values), room) - 1]

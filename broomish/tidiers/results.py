@@ -16,7 +16,7 @@ from broomish.inference.tables import AnovaTable
 from broomish.tidiers.assemble import one_row
 
 _ANOVA_COLUMNS = {
-    **dict.fromkeys(("F", "F value", "F values", "LR Chisq"), "statistic"),
+    **dict.fromkeys(("F", "F value", "LR Chisq"), "statistic"),
     **dict.fromkeys(("Pr(>F)", "Pr(>Chi)", "Pr(>Chisq)"), "p.value"),
     **dict.fromkeys(("Res.Df", "Resid. Df"), "df.residual"),
     **dict.fromkeys(("Sum Sq", "Sum of Sq"), "sumsq"),
@@ -25,6 +25,7 @@ _ANOVA_COLUMNS = {
     "RSS": "rss",
     "Deviance": "deviance",
     "Resid. Dev": "residual.deviance",
+    "F values": "F.values",
     "scaled dev.": "scaled.dev.",
 }
 

@@ -6,7 +6,6 @@ import re
 import warnings
 
 import broomish as br
-from tests.reference.exemptions import exemptions
 from tests.reference.frames import assert_close, assert_same_frame, decode
 
 
@@ -25,14 +24,16 @@ class Comparison:
         self.report, self.tolerance = report, tolerance
         self.exempt = {}
 
-    def run(self):
-        """The differences, by part."""
+    def run(self, exemptions=None):
+        """The differences, by part, outside any parts that `exemptions` excuses."""
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", br.BroomishWarning)
             if "error" in self.report:
                 return self.refusal()
             self.model = fit(self.case, self.data)
-            differences, self.exempt = {}, exemptions(self.case, self.model, self.report)
+            differences = {}
+            if exemptions:
+                self.exempt = exemptions(self.case, self.model, self.report)
             for part, expected in self.report.items():
                 try:
                     if expected is not None and part not in ("warnings", *self.exempt):

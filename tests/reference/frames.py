@@ -5,7 +5,8 @@ import pandas as pd
 
 
 def decode(encoded):
-    columns = []
+    columns, index = [], encoded["index"]
+    index = list(map(int, index)) if all(map(str.isdigit, index)) else index
     for column in encoded["columns"]:
         kind, values = column["type"], column["values"]
         if kind in ("factor", "ordered"):
@@ -14,8 +15,8 @@ def decode(encoded):
             values = np.array([np.nan if v in (None, "NA") else float(v) for v in values])
         elif kind in ("integer", "logical"):
             values = pd.array(values, dtype="Int64" if kind == "integer" else "boolean")
-        columns.append(pd.Series(values, encoded["index"], name=column["name"]))
-    return pd.concat(columns, axis=1) if columns else pd.DataFrame(index=encoded["index"])
+        columns.append(pd.Series(values, index, name=column["name"]))
+    return pd.concat(columns, axis=1) if columns else pd.DataFrame(index=index)
 
 
 def encode(frame):
@@ -43,10 +44,10 @@ def assert_close(actual, expected, tolerance=1e-8, floor=None, what=""):
 
 
 def assert_same_frame(actual, expected, tolerance=1e-8, labelled=False, floors=None):
-    assert list(actual.columns) == list(expected.columns)
+    assert list(actual.columns) == list(expected.columns), (actual.columns, expected.columns)
     assert len(actual) == len(expected)
     if labelled:
-        assert list(map(str, actual.index)) == list(expected.index)
+        assert list(map(str, actual.index)) == list(map(str, expected.index))
     for (name, ours), (_, theirs) in zip(actual.items(), expected.items()):
         if theirs.dtype.kind in "fib":
             assert_close(ours, theirs, tolerance, (floors or {}).get(name), what=name)

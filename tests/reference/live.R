@@ -6,4 +6,4 @@ reports <- parallel::mclapply(cases, mc.cores = if (.Platform$OS.type == "unix")
   d <<- decode(case$data) # step() looks for the data by name
   report(case, d, decode(case$newdata))
 })
-write_json(reports, paths[2])
+writeLines(to_json(reports), paths[2])

@@ -46,8 +46,17 @@ decode <- function(encoded) {
   data.frame(columns, row.names = unlist(encoded$index), check.names = FALSE)
 }
 
-write_json <- function(value, path) {
-  jsonlite::write_json(value, path, auto_unbox = TRUE, na = "null", null = "null", digits = NA)
+to_json <- function(value) jsonlite::toJSON(value, auto_unbox = TRUE, na = "null", null = "null", digits = NA)
+
+# One line for each entry of each section, so that a changed case shows as one changed line.
+write_lines_json <- function(sections, path) {
+  section <- function(name) {
+    entries <- sections[[name]]
+    keys <- if (is.null(names(entries))) "" else sprintf('"%s": ', names(entries))
+    body <- paste0(keys, vapply(entries, to_json, ""), collapse = ",\n")
+    sprintf(if (is.null(names(entries))) '"%s": [\n%s\n]' else '"%s": {\n%s\n}', name, body)
+  }
+  writeLines(c("{", paste(vapply(names(sections), section, ""), collapse = ",\n"), "}"), path)
 }
 
 printed <- function(x) paste0(capture.output(x), "\n", collapse = "")
