@@ -23,6 +23,7 @@ from broomish.diagnostics.transformations import boxcox, ladder
 from broomish.errors import BroomishError, BroomishWarning
 from broomish.generics import anova, augment, confint, glance, plot, predict, summary, tidy, update
 from broomish.inference import anova as _anova  # noqa: F401
+from broomish.inference.bootstrap import bootstrap
 from broomish.inference.confint import confint_default
 from broomish.inference.correlation import cor_test
 from broomish.inference.covariance import vcov
@@ -42,7 +43,7 @@ from broomish.inference.distributions import (
 )
 from broomish.inference.htests import bgtest, bptest, shapiro_test
 from broomish.inference.metrics import mae, rmse, rsq, rsq_trad
-from broomish.inference.resampling import bootstrap, permutation_test
+from broomish.inference.permutation import permutation_test
 from broomish.inference.single_terms import add1, drop1
 from broomish.inference.step import step
 from broomish.models.accessors import (

@@ -1,26 +1,19 @@
-"""The root error and warning, and the checks that word them alike everywhere."""
+"""The root error and warning, and the pieces that their messages are made of."""
 
 from __future__ import annotations
 
 import contextlib
 import difflib
 import functools
-import inspect
 import itertools
-import math
-import numbers
 import os
 import sys
 import warnings
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Iterable
 from types import FrameType
-from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
 import pandas as pd
-
-P = ParamSpec("P")
-T = TypeVar("T")
 
 # Libraries stand between the user and us in df.pipe(), decorators and cached properties.
 _NOT_THE_USERS = (
@@ -34,8 +27,8 @@ class BroomishError(ValueError):
     """Input that broomish cannot use. The message names the cause and the remedy."""
 
 
-class KeywordError(BroomishError, TypeError):
-    """An unknown keyword argument, which Python code expects to be a TypeError."""
+class CallError(BroomishError, TypeError):
+    """An unknown or surplus argument, which Python code expects to be a TypeError."""
 
 
 class BroomishWarning(UserWarning):
@@ -76,68 +69,3 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     """A sentence that proposes the nearest known name, or nothing."""
     near = nearest(name, known)
     return "" if near is None else f" Did you mean {near!r}?"
-
-
-def choose(option: str, value: object, choices: Collection[str]) -> str:
-    """The choice that `value` names. As in R, an unambiguous abbreviation will do."""
-    if isinstance(value, str) and value:
-        matches = [value] if value in choices else [c for c in choices if c.startswith(value)]
-        if len(matches) == 1:
-            return matches[0]
-    raise BroomishError(
-        f"{option}={value!r} is not supported.{suggestion(str(value), choices)} "
-        f"Choose from {listing(choices, 20)}."
-    )
-
-
-def check_level(option: str, level: float) -> None:
-    """Refuse a confidence level that is not a proportion."""
-    is_number = isinstance(level, numbers.Real)
-    if not (is_number and 0 < level < 1):
-        meant = level / 100 if is_number and 1 < level < 100 else 0.95
-        raise BroomishError(
-            f"{option}={level!r} must lie between 0 and 1: "
-            f"write {option}={meant:g} for {100 * meant:g}%."
-        )
-
-
-def check_positive(option: str, value: float) -> None:
-    """Refuse a tuning constant or tolerance that is not a positive number."""
-    if not (isinstance(value, numbers.Real) and 0 < value < math.inf):
-        raise BroomishError(f"{option}={value!r} must be a positive number.")
-
-
-def check_count(option: str, value: int, least: int = 1) -> None:
-    """Refuse a count that is not a whole number."""
-    if not (isinstance(value, numbers.Integral) and value >= least):
-        raise BroomishError(f"{option}={value!r} must be a whole number, {least} or more.")
-
-
-@functools.lru_cache(maxsize=256)
-def _parameters(function: Callable[..., Any]) -> dict[str, inspect.Parameter]:
-    return dict(inspect.signature(function).parameters)
-
-
-def check_keywords(name: str, function: Callable[..., Any], given: dict[str, Any]) -> None:
-    """Refuse unknown keywords, and switches set to text: Python takes "FALSE" for true."""
-    known = _parameters(function)
-    for keyword, value in given.items():
-        if keyword in known:
-            if isinstance(known[keyword].default, bool) and isinstance(value, str):
-                raise BroomishError(f"{keyword}={value!r} must be True or False.")
-        elif not any(p.kind is p.VAR_KEYWORD for p in known.values()):
-            raise KeywordError(
-                f"{name}() has no argument {keyword!r}.{suggestion(keyword, known)} "
-                f"Its arguments are {', '.join(known)}."
-            )
-
-
-def public(function: Callable[P, T]) -> Callable[P, T]:
-    """Make a function answer a misspelt keyword with the right one."""
-
-    @functools.wraps(function)
-    def checked(*args: P.args, **kwargs: P.kwargs) -> T:
-        check_keywords(function.__name__, function, kwargs)
-        return function(*args, **kwargs)
-
-    return checked

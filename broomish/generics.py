@@ -8,7 +8,8 @@ from typing import Any, Protocol, TypeVar, cast
 
 import pandas as pd
 
-from broomish.errors import BroomishError, check_keywords
+from broomish.checks import check_arguments
+from broomish.errors import BroomishError
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 
@@ -34,7 +35,7 @@ def generic(declaration: Callable[..., Any]) -> Generic:
         if method is declaration:
             kinds = sorted(kind.__name__ for kind in methods.registry if kind is not object)
             raise unsupported(declaration.__name__, type(x).__name__, ", ".join(kinds))
-        check_keywords(declaration.__name__, method, kwargs)
+        check_arguments(declaration.__name__, method, (x, *args), kwargs)
         return method(x, *args, **kwargs)
 
     return cast(Generic, verb)
@@ -42,7 +43,7 @@ def generic(declaration: Callable[..., Any]) -> Generic:
 
 def unsupported(verb: str, kind: str, kinds: str) -> BroomishError:
     """The error for an object that a verb has no method for."""
-    kinds = kinds.replace("ResultsWrapper", f"statsmodels' results of {STATSMODELS_KINDS}")
+    kinds = kinds.replace("StatsmodelsResults", f"statsmodels' results of {STATSMODELS_KINDS}")
     return BroomishError(
         f"{verb}() does not support {kind}. Pass a fitted model or another supported result: "
         f"{kinds}. To add a type, use @{verb}.register."
@@ -284,6 +285,18 @@ def plot(x: Any, which: int | Sequence[int] = (1, 2, 3, 5), id_n: int = 3, ax: A
     >>> [ax.get_title() for ax in br.plot(br.lm("mpg ~ wt", mtcars), which=(1, 4)).axes]
     ['Residuals vs Fitted', "Cook's distance"]
     """
+
+
+@generic
+def component(x: Any, expression: str) -> pd.Series:
+    """What an `expression` such as ``fitted(m)`` or ``m$residuals`` means in a formula."""
+    raise NotImplementedError
+
+
+@generic
+def render_html(x: Any) -> str:
+    """What a notebook shows in place of the printout."""
+    raise NotImplementedError
 
 
 @generic

@@ -24,6 +24,7 @@ NESTING = Limit(50, "levels of nesting", "Compute the inner part as a column of 
 TERMS = Limit(5_000, "terms", "Cap the order of interactions, as in (a + b + c)^2.")
 TERM_PRODUCTS = Limit(1_000_000, "products of terms", TERMS.remedy)
 RANGE_LENGTH = Limit(10_000_000, "values", "Use a comparison, or pass a vector.")
+EXTRA_ROWS = Limit(10_000, "rows more than the data has", "Apply it to a column.")
 DEGREE = Limit(100, "in degree", "For a flexible curve use a spline, such as ns(x, 10).")
 LEVELS = Limit(100_000, "levels", "Use fewer groups.")
 WIDTH = Limit(

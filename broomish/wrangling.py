@@ -8,10 +8,12 @@ from typing import Any
 
 import pandas as pd
 
-from broomish.errors import BroomishError, listing, public, warn
+from broomish.checks import public
+from broomish.errors import BroomishError, listing, warn
 from broomish.formula import factors
 from broomish.inputs.convert import from_python
-from broomish.inputs.table import as_frame
+from broomish.inputs.frames import as_frame
+from broomish.inputs.loose import POSITIONAL, own_labels
 from broomish.inputs.vector import Vector, numbers, text
 
 
@@ -35,7 +37,10 @@ def factor(x: Any, levels: Any = None, labels: Any = None, ordered: bool = False
     ['apple', 'Banana', 'cherry']
     """
     values = _column(x)
-    given = (None if v is None else from_python(v, "levels") for v in (levels, labels))
+    given = (
+        None if v is None else from_python(v, k)
+        for k, v in {"levels": levels, "labels": labels}.items()
+    )
     result = factors.factor(values, *given, ordered=numbers(ordered, "logical"))
     if (lost := result.missing() & ~values.missing()).any():
         unlisted = values.take(lost).coded().drop_unused().labels
@@ -77,9 +82,10 @@ def _column(x: Any) -> Vector:
 
 
 def _like(x: Any, result: Vector) -> pd.Series:
-    if isinstance(x, pd.Series):
-        return pd.Series(result.to_pandas(), x.index.view(), name=x.name)
-    return pd.Series(result.to_pandas())
+    series = pd.Series(result.to_pandas(), labels := own_labels(x), name=getattr(x, "name", None))
+    if labels is None:
+        series.attrs[POSITIONAL] = True
+    return series
 
 
 @public

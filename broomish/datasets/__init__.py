@@ -11,7 +11,8 @@ from typing import Any
 
 import pandas as pd
 
-from broomish.errors import BroomishError, listing, public, suggestion
+from broomish.checks import public
+from broomish.errors import BroomishError, listing, suggestion
 
 
 @public

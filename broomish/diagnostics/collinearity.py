@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from broomish.errors import BroomishError, listing, public, warn
+from broomish.checks import public
+from broomish.errors import BroomishError, listing, warn
 from broomish.models.model import as_model
 
 

@@ -2,19 +2,16 @@
 
 from __future__ import annotations
 
-import base64
-import html
-import io
 import math
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import stats
 
-from broomish.errors import BroomishError, public
-from broomish.generics import Pipeable, plot
+from broomish.checks import public
+from broomish.errors import BroomishError
+from broomish.generics import Pipeable, render_html
 from broomish.inference import htests
 from broomish.inference.htests import HypothesisTest
 from broomish.models.lm import LinearModel
@@ -62,18 +59,8 @@ class Conditions(Pipeable):
     model: LinearModel
     checks: tuple[Check, ...]
 
-    @cached_property
-    def figure(self) -> Any:
-        return plot(self)
-
     def _repr_html_(self) -> str:
-        from matplotlib import pyplot
-
-        picture, figure = io.BytesIO(), plot(self)
-        figure.savefig(picture, format="png")
-        pyplot.close(figure)
-        source = f"data:image/png;base64,{base64.b64encode(picture.getvalue()).decode()}"
-        return f'<img alt="Residual plots" src="{source}"><pre>{html.escape(repr(self))}</pre>'
+        return render_html(self)
 
 
 @public

@@ -8,25 +8,27 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from broomish.checks import public
 from broomish.diagnostics.influence import Influence
-from broomish.errors import BroomishError, public, warn
+from broomish.errors import BroomishError, warn
 from broomish.formula.evaluate import evaluate
 from broomish.formula.operators import scalar
 from broomish.formula.parser import parse
 from broomish.formula.rows import rows_labelled
-from broomish.formula.scope import Scope
+from broomish.formula.scope import Environment, Scope
 from broomish.inference.wald import Wald
 from broomish.inputs.convert import from_python
 from broomish.models.model import Model, as_model
 from broomish.models.update import refit_rows
 from broomish.numerals import Array
 
-Cutoff = float | str
+Cutoff = float | str | None
+_STD_RESID, _HAT, _COOKSD = 2, "3p/n", 1
 
 
 @public
 def diagnose(
-    model: Any, std_resid: Cutoff = 2, hat: Cutoff = "3p/n", cooksd: Cutoff = 1
+    model: Any, std_resid: Cutoff = _STD_RESID, hat: Cutoff = _HAT, cooksd: Cutoff = _COOKSD
 ) -> pd.DataFrame:
     """The rows that are outliers, have high leverage, or are influential.
 
@@ -37,7 +39,8 @@ def diagnose(
     model : model
     std_resid, hat, cooksd : float or str
         The cut-offs: numbers, or expressions in ``n`` (rows) and ``p`` (coefficients). Courses
-        also teach ``std_resid=3``, ``hat="4/n"`` or ``"6/n"``, and ``cooksd="4/n"``.
+        also teach ``std_resid=3``, ``hat="4/n"`` or ``"6/n"``, and ``cooksd="4/n"``. None
+        turns a rule off.
 
     Returns
     -------
@@ -94,7 +97,7 @@ def sensitivity(model: Any, drop: Any = None) -> pd.DataFrame:
     fit = as_model(model, "sensitivity")
     positions = fit.frame.positions
     if drop is None:
-        kept = np.delete(positions, _flags(fit)[1])
+        kept = np.delete(positions, _flags(fit, _STD_RESID, _HAT, _COOKSD)[1])
     else:
         kept = positions[~np.isin(positions, _rows_to_drop(fit, drop))]
     if len(kept) == 0:
@@ -144,7 +147,7 @@ def _rows_to_drop(model: Model, drop: Any) -> Array:
 
 
 def _flags(
-    model: Model, std_resid: Cutoff = 2, hat: Cutoff = "3p/n", cooksd: Cutoff = 1
+    model: Model, std_resid: Cutoff, hat: Cutoff, cooksd: Cutoff
 ) -> tuple[dict[str, Array], Array]:
     influence = Influence(model)
     standardized, distance = influence.standardized(), influence.cooks_distance()
@@ -161,8 +164,10 @@ def _flags(
 
 def _cutoff(value: Cutoff, option: str, model: Model) -> float:
     if not isinstance(value, str):
-        return np.inf if value == np.inf else scalar(from_python(value, option), option)
-    node = parse(re.sub(r"(?<=\d)\s*(?=[np(])", "*", value))  # 3p is 3*p
+        return np.inf if value in (None, np.inf) else scalar(from_python(value, option), option)
+    node = parse(re.sub(r"(?<=\d)\s*(?=[a-df-z(])", "*", value))  # 3p is 3*p
     if not set(node.names()) <= {"n", "p"}:
         raise BroomishError(f"{option}={value!r} may use only n and p, as in '3p/n'.")
-    return scalar(evaluate(node, Scope(None, {"n": model.nobs, "p": model.rank}, {})), option)
+    return scalar(
+        evaluate(node, Scope(None, Environment({"n": model.nobs, "p": model.rank}))), option
+    )

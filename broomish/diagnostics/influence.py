@@ -24,7 +24,7 @@ class Influence:
 
     @cached_property
     def room(self) -> Array:
-        return np.where(self.hat < 1, 1 - self.hat, np.nan)
+        return self.model.room
 
     @cached_property
     def sigma(self) -> Array:

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from broomish.checks import choose, public
 from broomish.diagnostics.influence import Influence
-from broomish.errors import choose, public
 from broomish.models.glm import GeneralizedModel
 from broomish.models.lm import LinearModel
 from broomish.models.model import Model, as_model

@@ -10,11 +10,12 @@ import numpy as np
 import pandas as pd
 from scipy import special, stats
 
-from broomish.errors import BroomishError, public
+from broomish.checks import check_level, public
+from broomish.errors import BroomishError
 from broomish.formula.matrix import Dense
 from broomish.generics import Pipeable
 from broomish.inference.htests import SHAPIRO_MOST, name_of, shapiro_test
-from broomish.inference.splines import resample
+from broomish.inference.splines import interpolate
 from broomish.inputs.convert import measurements
 from broomish.models.least_squares import reduce
 from broomish.models.lm import LinearModel
@@ -35,10 +36,11 @@ class BoxCox(Pipeable):
         return float(self.x[self.y.argmax()])
 
     def curve(self) -> tuple[Array, Array]:
-        return resample(self.x, self.y, 1001)
+        return interpolate(self.x, self.y, 1001)
 
     def interval(self, level: float = 0.95) -> tuple[float, float]:
         """The likelihood-ratio interval, within the range that was tried."""
+        check_level("level", level)
         x, y = self.curve()
         inside = x[y >= y.max() - special.chdtri(1, 1 - level) / 2]
         return float(inside[0]), float(inside[-1])
@@ -77,7 +79,7 @@ def boxcox(model: Any, lambda_: Any = None, interp: bool = False) -> BoxCox:
     )
 
     rows = fit.carrying_weight
-    x = Dense(weigh(fit.matrix.dense().columns[fit.solution.system.kept], fit.prior))
+    x = Dense(fit.kept_columns(weighted=True))
     logs = np.log(y) - np.log(y[rows]).mean()  # a geometric mean of 1 removes the Jacobian
     squares = []
     for batch in np.array_split(powers, math.ceil(len(powers) / 14)):
@@ -85,7 +87,7 @@ def boxcox(model: Any, lambda_: Any = None, interp: bool = False) -> BoxCox:
         factor = reduce(x, weigh(responses, fit.prior))
         squares.append((factor[fit.rank :, fit.rank :] ** 2).sum(axis=0))
     likelihoods = -fit.nobs / 2 * np.log(np.concatenate(squares))
-    return BoxCox(*(resample(powers, likelihoods, 100) if interp else (powers, likelihoods)))
+    return BoxCox(*(interpolate(powers, likelihoods, 100) if interp else (powers, likelihoods)))
 
 
 class Rung(NamedTuple):

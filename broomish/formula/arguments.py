@@ -22,7 +22,9 @@ def bind(
     signature = _signature(function)
     kinds = {parameter.kind: key for key, parameter in signature.parameters.items()}
     variadic = kinds.get(inspect.Parameter.VAR_POSITIONAL), kinds.get(inspect.Parameter.VAR_KEYWORD)
-    known = {k.rstrip("_").replace("_", "."): k for k in signature.parameters if k not in variadic}
+    # A parameter with a leading underscore is for what a fit learned, and not for formulas.
+    public = (key for key in signature.parameters if key not in variadic and key[0] != "_")
+    known = {key.rstrip("_").replace("_", "."): key for key in public}
     named: dict[str, Any] = {}
     for keyword, value in arguments:
         if keyword is not None:

@@ -43,7 +43,7 @@ def poly(
     *others: Vector,
     degree: Vector | None = None,
     raw: Vector | None = None,
-    coefs: Vector | None = None,
+    _recurrences: Array | None = None,
 ) -> Vector:
     if len(others) == 1 and len(others[0]) == 1 and degree is None:
         degree, others = others[0], ()
@@ -55,15 +55,13 @@ def poly(
     if flag(raw, False):
         bases = [np.array([values**k for k in range(order + 1)]) for values in variables]
     else:
-        if coefs is None:
-            coefs = Vector(np.array([_recurrence(values, order) for values in variables]))
-        elif coefs.values.ndim != 3:
-            raise BroomishError("poly() does not support coefs: predict() replays them itself.")
-        bases = [_orthogonal(*pair) for pair in zip(variables, coefs.values)]
+        if _recurrences is None:
+            _recurrences = np.array([_recurrence(values, order) for values in variables])
+        bases = [_orthogonal(*pair) for pair in zip(variables, _recurrences)]
     powers = list(_exponents(len(variables), order))[1:]
     columns = [math.prod(basis[k] for basis, k in zip(bases, power)) for power in powers]
     names = [".".join(map(str, power)) for power in powers]
-    return replace(matrix(np.array(columns).T, names), learned={"coefs": coefs})
+    return replace(matrix(np.array(columns).T, names), learned={"_recurrences": _recurrences})
 
 
 def _exponents(n_variables: int, most: int) -> Iterator[tuple[int, ...]]:

@@ -11,7 +11,8 @@ import pandas as pd
 import patsy
 
 from broomish import limits
-from broomish.errors import BroomishError, choose
+from broomish.checks import choose
+from broomish.errors import BroomishError
 from broomish.inputs.convert import from_python
 from broomish.inputs.vector import Vector
 from broomish.numerals import Array

@@ -22,7 +22,7 @@ from broomish.formula import contrasts
 from broomish.formula.contrasts import Choice, Coding
 from broomish.formula.frame import ModelFrame
 from broomish.formula.terms import Term, Terms
-from broomish.inputs.misreads import warn_of_twin_levels
+from broomish.inputs.misreads import warn_of_odd_levels
 from broomish.inputs.vector import Vector
 from broomish.numerals import Array
 
@@ -55,7 +55,7 @@ class Design:
 
     def index(self) -> pd.Index:
         """The names as a fresh pandas index, which is slow to build from text."""
-        return _index(self.names).view()
+        return _index(self.names).copy(deep=True)
 
     @property
     def assign(self) -> Array:
@@ -81,7 +81,7 @@ def read_predictors(frame: ModelFrame) -> dict[str, Vector]:
                     f"The factor {label!r} has only the level {listing(used.labels)} in the rows "
                     "used, and needs two or more. Leave it out of the model."
                 )
-            warn_of_twin_levels(used.labels, label)
+            warn_of_odd_levels(used.labels, label)
             vector = used.as_factor()
         predictors[label] = vector.coded() if vector.kind == "logical" else vector
     return predictors

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from broomish import limits
 from broomish.errors import BroomishError, listing, suggestion
 from broomish.formula import operators
 from broomish.formula.arguments import bind
@@ -28,9 +29,10 @@ from broomish.formula.syntax import (
     String,
     Unary,
 )
+from broomish.generics import Pipeable, component
 from broomish.inputs.convert import from_python
-from broomish.inputs.misreads import explain_absence, misread_measurement
-from broomish.inputs.table import as_frame
+from broomish.inputs.frames import as_frame
+from broomish.inputs.misreads import misread_measurement, no_column
 from broomish.inputs.vector import Vector, matrix, numbers
 
 _KEYWORDS = {
@@ -42,6 +44,7 @@ _KEYWORDS = {
     "NaN": numbers(np.nan),
     "Inf": numbers(np.inf),
 }
+_WIDENING = ("poly", "bs", "ns", "cbind")
 _PACKAGES = ("base", "stats", "splines")
 _R_SPELLING = {
     **dict.fromkeys(("ln", "log_e"), "log(x)"),
@@ -100,6 +103,10 @@ class _Evaluator:
                 return self.inner(operand)
             case Unary(operand, sign):
                 return operators.unary(sign, self.inner(operand))
+            case Chain((Number(year), Number(month), Number()), ("-", "-")) if (
+                year > 999 and month <= 12
+            ):
+                raise BroomishError("This subtracts numbers. Put a date in quotes: '2020-01-31'.")
             case Chain(operands, signs):
                 result = self.inner(operands[0])
                 for sign, operand in zip(signs, operands[1:]):
@@ -124,17 +131,22 @@ class _Evaluator:
         if node.package is None and (own := self.scope.function(name)):
             return self.call_user(own, node)
         if name not in FUNCTIONS or node.package not in (None, *_PACKAGES):
+            if (held := self.held(node)) is not None:
+                return held
             raise BroomishError(_unknown_function(node))
         if self.scope.as_fitted is not None:
             before = evaluate(node, self.scope.as_fitted)
             if name in SUMMARIES:
                 return before
             learned = before.learned
-        if name == "cbind":
-            given = [(key, value) for key, value in node.arguments if value is not None]
-            return cbind([(key or getattr(v, "name", ""), self.inner(v)) for key, v in given])
         inner = replace(self, summarised=True) if name in SUMMARIES else self
         values = [(key, inner.optional(value)) for key, value in node.arguments]
+        if name in _WIDENING:  # columns times a made-up length could fill the memory
+            longest = max((len(vector) for _, vector in values if vector is not None), default=0)
+            limits.EXTRA_ROWS.check(longest - self.scope.longest(), f"The argument of {name}()")
+        if name == "cbind":  # it names its columns after its arguments
+            names = (key or getattr(value, "name", "") for key, value in node.arguments)
+            return cbind([(label, v) for label, (_, v) in zip(names, values) if v is not None])
         bound = bind(name, FUNCTIONS[name], values)
         bound.apply_defaults()
         bound.arguments.update(learned or {})
@@ -162,16 +174,29 @@ class _Evaluator:
             raise BroomishError(f"{node.function}() from env failed: {error!r}") from error
         return from_python(result, deparse(node))
 
-    def part(self, node: Dollar | Index) -> Vector:
-        key = deparse(node)
+    def held(self, node: Dollar | Index | Call) -> Vector | None:
+        """A part of one of the caller's tables or models, as in ``df$x`` and ``fitted(m)``."""
+        owner, key = next(iter(node.children), None), deparse(node)
         if self.scope.knows(key):
             return self.scope.lookup(key, self.summarised)
-        if isinstance(node.operand, Name) and self.scope.is_table(node.operand.name):
-            return self.scope.adopt(key, self.column(node, node.operand.name), self.summarised)
+        holder = self.scope.holder(owner.name) if isinstance(owner, Name) else None
+        if holder is None or not isinstance(owner, Name):
+            return None
+        if isinstance(holder, Pipeable):
+            value = component(holder, _component_name(node))
+        elif isinstance(node, Call):
+            return None
+        else:
+            value = self.column(node, owner.name)
+        return self.scope.adopt(key, value, self.summarised)
+
+    def part(self, node: Dollar | Index) -> Vector:
+        if (held := self.held(node)) is not None:
+            return held
         if isinstance(node, Dollar):
             raise BroomishError(
-                f"$ needs a data frame on its left, and {deparse(node.operand)} is not one. "
-                "Pass other values as variables of their own."
+                f"$ needs a data frame or a model on its left, and {deparse(node.operand)} is "
+                "neither. Pass other values as variables of their own."
             )
         x = self.inner(node.operand)
         if len(node.arguments) != x.values.ndim:
@@ -195,9 +220,7 @@ class _Evaluator:
         names = tuple(map(str, frame.columns))
         for name in which.labels:
             if name not in names:
-                raise BroomishError(
-                    f"{owner} has no column {name!r}. {explain_absence(name, frame)}"
-                )
+                raise no_column(name, frame, owner)
         picked = _pick_columns(which, names)
         return frame.iloc[:, picked[0] if len(picked) == 1 else picked]
 
@@ -207,6 +230,12 @@ class _Evaluator:
                 label = quote_name(child.name)
                 return misread_measurement(error.vector, label) or f"{label!r}: {error}"
         return str(error)
+
+
+def _component_name(node: Dollar | Index | Call) -> str:
+    if isinstance(node, Call) and len(node.arguments) == 1:
+        return f"{node.function}(m)"
+    return f"m${node.column}" if isinstance(node, Dollar) else deparse(node)
 
 
 def _pick_columns(which: Vector, names: tuple[str, ...]) -> list[int]:
@@ -225,8 +254,8 @@ def _unknown_function(node: Call) -> str:
     first = node.children[0] if node.children else Name("x")
     if name == "C":
         return (
-            f"R writes C() as factor({deparse(first)}). For other codings use relevel() or the "
-            "contrasts= argument."
+            f"C() is not supported. Write factor({', '.join(first.names())}), and for other "
+            "codings use relevel() or the contrasts= argument."
         )
     if name == "Q" and isinstance(first, String):
         return f"R writes {deparse(node)} as `{first.value}`."

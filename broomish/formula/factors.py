@@ -24,6 +24,7 @@ def factor(
     labels: Vector | None = None,
     *,
     ordered: Vector | None = None,
+    _replayed: bool = False,
 ) -> Vector:
     kind: Kind = "ordered" if flag(ordered, x.kind == "ordered") else "factor"
     learned = None
@@ -31,15 +32,17 @@ def factor(
         coded = x.as_factor().drop_unused()
         codes, names = coded.values, list(coded.labels)
         if labels is not None:  # new data may lack a level, and must not shift the labels
-            learned = {"levels": Vector(np.arange(len(names)), "text", coded.labels, {})}
+            learned = {
+                "levels": Vector(np.arange(len(names)), "text", coded.labels),
+                "_replayed": True,
+            }
     else:
         limits.LEVELS.check(len(levels), "The factor")
-        was_learned = levels.learned == {}
         levels = levels.take(~levels.missing())
         codes, names = match(x, levels), levels.strings()
         if len(set(names)) < len(names):
             raise BroomishError(f"The levels {listing(names)} repeat. List each once.")
-        if was_learned and (unknown := (codes < 0) & ~x.missing()).any():
+        if _replayed and (unknown := (codes < 0) & ~x.missing()).any():
             raise new_levels("It", x.take(unknown).coded().drop_unused().labels, levels.labels)
     if labels is not None:
         names = _labels(labels, len(names))

@@ -12,6 +12,7 @@ import pandas as pd
 from broomish import limits
 from broomish.errors import BroomishError, listing
 from broomish.inputs.collation import sort_key
+from broomish.inputs.misreads import warn_of_near_miss
 from broomish.inputs.vector import DESCRIPTIONS, SECONDS_PER_DAY, Vector, numbers
 from broomish.numerals import Array
 
@@ -179,6 +180,7 @@ def _comparable(a: Vector, b: Vector, for_equality: bool) -> tuple[Array, Array]
         return read_dates(a, like=b).values, b.values
     if for_equality:
         b = _labelled_like(b, a)
+        warn_of_near_miss(*sorted((a.labels, b.labels), key=len))
         levels = list(dict.fromkeys((*a.labels, *b.labels)))
     elif "ordered" in (a.kind, b.kind):
         levels = list(a.labels if a.kind == "ordered" else b.labels)

@@ -16,8 +16,9 @@ from broomish.formula.matrix import ModelMatrix
 from broomish.formula.rows import PerRow, per_row_numbers
 from broomish.formula.scope import ReplayScope
 from broomish.formula.terms import Variable
+from broomish.inputs.loose import Loose
 from broomish.inputs.misreads import misread_measurement
-from broomish.inputs.table import Loose, Table
+from broomish.inputs.table import Table
 from broomish.inputs.vector import DESCRIPTIONS, Vector
 from broomish.numerals import Array
 
@@ -65,7 +66,13 @@ def replay(frame: ModelFrame, design: Design, offset: PerRow | None, table: Tabl
         offsets.append(per_row_numbers(offset, "offset", scope, len(table)))
 
     complete = np.ones(len(table), dtype=bool)
-    for vector in (*predictors.values(), *offsets):
+    for label, vector in (*predictors.items(), *(("offset", vector) for vector in offsets)):
+        if (infinite := np.isinf(vector.values)).any():
+            rows = table.index[infinite.reshape(len(vector), -1).any(axis=1)]
+            raise BroomishError(
+                f"{label!r} is infinite in the rows {listing(rows)} of newdata. Leave those rows "
+                "out, or set the values to NaN."
+            )
         complete &= ~vector.missing()
     if not complete.all():
         predictors = {label: vector.take(complete) for label, vector in predictors.items()}
@@ -95,7 +102,7 @@ def _evaluate(variable: Variable, scope: ReplayScope, fitted: Vector) -> Vector:
     same_kind = DESCRIPTIONS[new.kind] == DESCRIPTIONS[fitted.kind]
     if not (same_kind or (new.is_coded and fitted.is_coded)):
         example = listing(new.take(np.flatnonzero(~new.missing())[:1]).to_pandas().tolist())
-        cause = misread_measurement(new, variable.label) if new.kind == "text" else None
+        cause = misread_measurement(new, variable.label)
         raise BroomishError(
             f"{variable.label!r} was {DESCRIPTIONS[fitted.kind]} in the fit, but is "
             f"{DESCRIPTIONS[new.kind]} in newdata, such as {example}. "
@@ -103,12 +110,6 @@ def _evaluate(variable: Variable, scope: ReplayScope, fitted: Vector) -> Vector:
         )
     if new.values.shape[1:] != fitted.values.shape[1:]:
         raise BroomishError(f"{variable.label!r} needs {len(fitted.labels)} columns in newdata.")
-    if not new.is_coded and np.isinf(new.values).any():
-        rows = np.isinf(new.values).reshape(len(new), -1).any(axis=1)
-        raise BroomishError(
-            f"{variable.label!r} is infinite in the rows {listing(scope.table.index[rows])} of "
-            "newdata. Leave those rows out, or set the values to NaN."
-        )
     return new
 
 

@@ -8,15 +8,16 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from broomish.errors import BroomishError, choose, listing
+from broomish.checks import choose
+from broomish.errors import BroomishError, listing, warn
 from broomish.formula.evaluate import evaluate
 from broomish.formula.operators import subscript
 from broomish.formula.parser import parse
 from broomish.formula.scope import Scope
 from broomish.formula.syntax import Node
-from broomish.inputs.misreads import misread_measurement
-from broomish.inputs.table import Loose
-from broomish.inputs.vector import DESCRIPTIONS, Vector
+from broomish.inputs.loose import Loose
+from broomish.inputs.misreads import require_numbers
+from broomish.inputs.vector import Vector
 from broomish.numerals import Array
 
 PerRow = Node | Loose
@@ -61,13 +62,7 @@ def read_per_row(value: Any, option: str) -> PerRow | None:
 def per_row_numbers(value: PerRow, option: str, scope: Scope, n_rows: int) -> Vector:
     """Weights or an offset, with one number for each row."""
     vector = _value(value, option, scope, n_rows)
-    if vector.is_coded or vector.kind == "matrix":
-        cause = misread_measurement(vector, option) if vector.kind == "text" else None
-        raise BroomishError(
-            cause
-            or f"{option} must be one column of numbers, but is {DESCRIPTIONS[vector.kind]}: "
-            f"{listing(vector.labels)}."
-        )
+    require_numbers(vector, option)
     _check_length(vector, option, n_rows)
     return Vector(vector.values)
 
@@ -88,7 +83,7 @@ def select_rows(
             pd.Index(vector.strings()), scope.row_labels(n_rows).astype(str), "subset"
         )
     elif vector.kind == "logical":
-        if isinstance(subset, Loose) or len(vector) > n_rows:
+        if isinstance(subset, Loose) or len(vector) == 0 or n_rows % len(vector):
             _check_length(vector, "subset", n_rows)
         flags = np.resize(vector.values, n_rows)
         rows = np.flatnonzero(flags)
@@ -114,7 +109,13 @@ def rows_labelled(wanted: pd.Index, labels: pd.Index, option: str) -> Array:
             f"{option} names the rows {listing(wanted[~wanted.isin(labels)])}, which are not "
             f"among the row labels {listing(labels)}."
         )
-    return rows if wanted.is_unique or labels.is_unique else np.flatnonzero(labels.isin(wanted))
+    if len(rows) == len(wanted):
+        return rows
+    rows = np.flatnonzero(labels.isin(wanted))
+    warn(
+        f"The row labels repeat, so {option} names {len(rows)} rows. To avoid that, reset_index()."
+    )
+    return rows
 
 
 def _value(value: PerRow, option: str, scope: Scope, n_rows: int) -> Vector:
@@ -124,7 +125,7 @@ def _value(value: PerRow, option: str, scope: Scope, n_rows: int) -> Vector:
         return value.vector
     if scope.table is not None:
         return scope.table.align(value, option)
-    return value.vector if scope.index is None else value.aligned(scope.row_labels(n_rows), option)
+    return value.aligned(scope.own_labels(n_rows), option)
 
 
 def _check_length(vector: Vector, option: str, n_rows: int) -> None:

@@ -2,19 +2,25 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
+from collections import ChainMap
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
 
 from broomish.errors import BroomishError, suggestion
 from broomish.formula.deparser import deparse
-from broomish.formula.syntax import Dollar, Index, Name, Node
-from broomish.inputs.convert import is_value, library_of
-from broomish.inputs.misreads import check_text, explain_absence
-from broomish.inputs.table import Loose, Table
+from broomish.formula.syntax import Call, Dollar, Index, Name, Node
+from broomish.generics import Pipeable
+from broomish.inputs.caller import caller_variables
+from broomish.inputs.convert import is_value
+from broomish.inputs.frames import ForeignTable
+from broomish.inputs.loose import Loose
+from broomish.inputs.misreads import check_text, no_column
+from broomish.inputs.table import Table
 from broomish.inputs.vector import Vector, numbers
 
 Function = Callable[..., Any]
@@ -40,18 +46,34 @@ class Sources:
 
     def read_by(self, node: Node) -> list[str]:
         """The per-row variables in an expression."""
-        parts = (part for part in node.walk() if isinstance(part, Name | Dollar | Index))
+        parts = (part for part in node.walk() if isinstance(part, Name | Dollar | Index | Call))
         keys = (part.name if isinstance(part, Name) else deparse(part) for part in parts)
         return [key for key in dict.fromkeys(keys) if key in self.per_row]
 
 
-class Scope:
-    """Finds a name in the data, then among `variables`, and records what it found."""
+@dataclass(frozen=True)
+class Environment:
+    """What a formula sees beyond the data. It may hold the caller's scope, so is never stored."""
 
-    def __init__(
-        self, table: Table | None, variables: Mapping[str, Any], functions: Mapping[str, Any]
-    ) -> None:
-        self.table, self.variables, self.functions = table, variables, functions
+    variables: Mapping[str, Any]
+    functions: Mapping[str, Any] = field(default_factory=dict)
+    copies: dict[str, Loose] = field(default_factory=dict)  # shared by the groups of one fit
+
+    @classmethod
+    def of(cls, env: Any) -> Environment:
+        if isinstance(env, Environment):
+            return env
+        if not isinstance(env, Mapping | None):
+            raise BroomishError(f"env must be a dict such as {{'k': 3}}, not {type(env).__name__}.")
+        return cls(ChainMap(env or {}, caller_variables()), env or {})  # type: ignore[arg-type]
+
+
+class Scope:
+    """Finds a name in the data, then in the environment, and records what it found."""
+
+    def __init__(self, table: Table | None, environment: Environment) -> None:
+        self.table, self.variables = table, environment.variables
+        self.environment = environment
         self.index: pd.Index | None = None  # without a table, that of the longest Series
         self.as_fitted: Scope | None = None  # if set, where whole-sample functions get their sample
         self._read: dict[str, Vector] = {}
@@ -66,21 +88,28 @@ class Scope:
         }
         return Sources(per_row, self._values, self._functions)
 
+    def own_labels(self, n_rows: int) -> pd.Index | None:
+        """The data's labels, if it has any and the formula's rows are its rows, unlike y[-1]."""
+        labels = self.index if self.table is None else self.table.labels
+        return labels if labels is not None and len(labels) == n_rows else None
+
     def row_labels(self, n_rows: int) -> pd.Index:
-        """The labels of the data's rows, unless the formula has its own, as y[-1] ~ x[-n] does."""
-        labels = self.index if self.table is None else self.table.index
-        return labels if labels is not None and len(labels) == n_rows else pd.RangeIndex(n_rows)
+        if self.table is not None and len(self.table) == n_rows:
+            return self.table.index
+        return pd.RangeIndex(n_rows) if (labels := self.own_labels(n_rows)) is None else labels
 
     def function(self, name: str) -> Function | None:
         """A user's function. Only those in `env` can be called."""
-        if callable(self.functions.get(name)):
-            self._functions[name] = self.functions[name]
+        if callable(self.environment.functions.get(name)):
+            self._functions[name] = self.environment.functions[name]
         return self._functions.get(name)
 
-    def is_table(self, name: str) -> bool:
+    def holder(self, name: str) -> Any:
+        """The table or model of the caller's that has this name, if there is one."""
         value = None if self.table is not None and name in self.table else self.variables.get(name)
-        is_foreign = library_of(value) in ("polars", "pyarrow") and hasattr(value, "schema")
-        return is_foreign or isinstance(value, pd.DataFrame | Mapping)
+        return (
+            value if isinstance(value, pd.DataFrame | Mapping | ForeignTable | Pipeable) else None
+        )
 
     def knows(self, key: str) -> bool:
         """Whether an earlier fit already took `key`, such as ``df$x``, from the caller."""
@@ -96,25 +125,36 @@ class Scope:
             return self.adopt(name, value, summarised)
         if name in _CONSTANTS:
             return _CONSTANTS[name]
-        raise BroomishError(self._not_found(name))
+        raise self._not_found(name)
 
     def adopt(self, key: str, value: Any, summarised: bool) -> Vector:
         """Keep a copy of a value from outside the data, and line it up with the rows."""
-        if key not in self._values:
-            self._values[key] = Loose.of(value, key)
-        loose = self._values[key]
-        vector = loose.vector
-        if summarised:
+        copies = self.environment.copies
+        if key not in copies:
+            copies[key] = Loose.of(value, key)
+        loose = self._values[key] = copies[key]
+        if not summarised:
+            vector = self._read[key] = self._lined_up(loose, key)
             return vector
+        # mean(w * x) needs w in the rows' order, but mean(other$x) is about other rows.
+        with contextlib.suppress(BroomishError):
+            if self.table is not None and "$" not in key:
+                return self._lined_up(loose, key)
+        return loose.vector
+
+    def _lined_up(self, loose: Loose, key: str) -> Vector:
         if self.table is not None:
-            if self.table.is_per_row(loose):
-                vector = self.table.align(loose, key)
-        elif self.index is None or len(self.index) < len(vector):
-            self.index = loose.index if len(vector) > 1 else self.index
-        elif len(self.index) == len(vector):
-            vector = loose.aligned(self.index, key)
-        self._read[key] = vector
-        return vector
+            return self.table.align(loose, key) if self.table.is_per_row(loose) else loose.vector
+        n = len(loose.vector)
+        if n > 1 and loose.index is not None and (self.index is None or len(self.index) < n):
+            self.index = loose.index
+        is_per_row = self.index is not None and len(self.index) == n
+        return loose.aligned(self.index if is_per_row else None, key)
+
+    def longest(self) -> int:
+        """The length of the longest real variable so far."""
+        lengths = (len(loose.vector) for loose in self._values.values())
+        return max([len(self.table or ()), *lengths])
 
     def check_text(self, name: str, label: str, vector: Vector) -> None:
         """Refuse a plain variable whose text is really a measurement."""
@@ -123,16 +163,16 @@ class Scope:
         else:
             check_text(vector, label)
 
-    def _not_found(self, name: str) -> str:
-        if name in _R_SPELLING:
-            return f"R writes {name} as {_R_SPELLING[name]}."
+    def _not_found(self, name: str) -> BroomishError:
         owner, _, column = name.partition(".")
-        if column and self.is_table(owner):
-            return f"R writes {name} as {owner}${column}; with data={owner}, write just {column}."
+        if name in _R_SPELLING:
+            return BroomishError(f"R writes {name} as {_R_SPELLING[name]}.")
+        if column and self.holder(owner) is not None:
+            return BroomishError(f"R writes {name} as {owner}${column}.")
         if self.table is None:
             near = suggestion(name, (k for k, v in self.variables.items() if is_value(v)))
-            return f"There is no variable {name!r}.{near} If it is a column, pass data=."
-        return f"The data has no column {name!r}. {explain_absence(name, self.table.frame)}"
+            return BroomishError(f"There is no variable {name!r}.{near} For a column, pass data=.")
+        return no_column(name, self.table.frame)
 
 
 class ReplayScope(Scope):
@@ -141,26 +181,32 @@ class ReplayScope(Scope):
     table: Table
 
     def __init__(self, table: Table, sources: Sources) -> None:
-        super().__init__(table, sources.values, sources.functions)
+        super().__init__(table, Environment(sources.values, sources.functions))
         self.per_row = sources.per_row
 
     def lookup(self, name: str, summarised: bool = False) -> Vector:
         if name in self.per_row and name in self.table:
             return _conform(self.table.column(name), self.per_row[name])
         if name in self.per_row and not (summarised and name in self.variables):
-            if "$" in name or "[" in name:
-                why = "Fit the model with data= and plain column names."
-            else:
-                why = explain_absence(name, self.table.frame)
-            raise BroomishError(f"newdata has no column {name!r}, which the model uses. {why}")
+            if name in self.variables and set(name) & set("$[("):
+                raise BroomishError(
+                    f"The model uses {name!r}, which newdata cannot supply. Fit it with data= and "
+                    "plain column names."
+                )
+            raise no_column(name, self.table.frame, "newdata")
         if name in self.variables:
             return Loose.of(self.variables[name], name).vector
-        return Scope(None, {}, {}).lookup(name)
+        return Scope(None, Environment({})).lookup(name)
 
 
 def _conform(new: Vector, fitted: Vector) -> Vector:
     """Give a new column the fitted one's unit, type or level order, which expressions rely on."""
     if fitted.is_time and new.is_time:
+        if bool(fitted.labels) != bool(new.labels):
+            raise BroomishError(
+                "The times of the fit and of newdata must both have a time zone, or both have "
+                "none. Use .dt.tz_localize()."
+            )
         return new.in_unit(fitted.kind)
     if {fitted.kind, new.kind} == {"integer", "number"}:
         return Vector(new.values, fitted.kind)  # factor() labels 100000 by its type

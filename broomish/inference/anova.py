@@ -22,7 +22,8 @@ from broomish.numerals import NA, Array
 _TYPES = {1: 1, 2: 2, 3: 3, "I": 1, "II": 2, "III": 3, "1": 1, "2": 2, "3": 3}
 
 
-@anova.register(Model | ModelFit)
+@anova.register(Model)
+@anova.register(ModelFit)
 def anova_model(x: Any, *others: Any, type: Any = 1, test: Any = None) -> AnovaTable:
     models = [as_model(model, "anova", LinearModel, GeneralizedModel) for model in (x, *others)]
     kind = _TYPES.get(type) if isinstance(type, int | str) else None
@@ -135,16 +136,16 @@ def _require_comparable(models: Sequence[Model]) -> None:
 
 def _same_cases(first: Model, other: Model) -> bool:
     """Whether the rows that carry weight agree in response and weight, in any order."""
-    (rows, cases), (other_rows, other_cases) = _cases(first), _cases(other)
-    same_data = first.frame.all_labels.equals(other.frame.all_labels)
-    if same_data and not np.array_equal(np.sort(rows), np.sort(other_rows)):
-        return False
-    return np.array_equal(cases, other_cases) or np.array_equal(
-        np.sort(cases), np.sort(other_cases)
+    if first.frame.all_labels.equals(other.frame.all_labels):
+        rows = [np.sort(model.frame.positions[model.carrying_weight]) for model in (first, other)]
+        if not np.array_equal(rows[0], rows[1]):
+            return False
+    ours, theirs = _cases(first), _cases(other)
+    return np.array_equal(ours, theirs) or np.array_equal(
+        ours[:, np.lexsort(ours)], theirs[:, np.lexsort(theirs)]
     )
 
 
-def _cases(model: Model) -> tuple[Array, Array]:
-    """The rows' positions, and each response and weight as one sortable complex number."""
-    pairs = model.observed if model.prior is None else model.observed + 1j * (model.prior - 1)
-    return model.frame.positions[model.carrying_weight], pairs[model.carrying_weight]
+def _cases(model: Model) -> Array:
+    weights = np.ones(len(model.observed)) if model.prior is None else model.prior
+    return np.array([model.observed, weights])[:, model.carrying_weight]

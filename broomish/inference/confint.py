@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from broomish.errors import BroomishError, check_level, listing, public, suggestion
+from broomish.checks import check_level, public
+from broomish.errors import BroomishError, listing, suggestion
 from broomish.generics import confint
 from broomish.inference.profile import profile_intervals
 from broomish.inference.wald import Wald
@@ -27,7 +28,8 @@ def intervals(model: Model, wald: Wald, columns: Array, level: float) -> tuple[A
     return low[columns], high[columns]
 
 
-@confint.register(Model | ModelFit)
+@confint.register(Model)
+@confint.register(ModelFit)
 def confint_model(x: Any, parm: Any = None, level: float = 0.95) -> pd.DataFrame:
     check_level("level", level)
     model = as_model(x, "confint")

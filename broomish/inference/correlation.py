@@ -7,13 +7,13 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from scipy import special, stats
 
-from broomish.errors import BroomishError, check_level, choose, public, warn
+from broomish.checks import check_level, choose, public
+from broomish.errors import BroomishError, warn
 from broomish.inference.htests import HypothesisTest, name_of
 from broomish.inputs.convert import measurements
-from broomish.inputs.table import Loose
+from broomish.inputs.loose import Loose, own_labels
 from broomish.inputs.vector import Vector
 from broomish.numerals import Array
 
@@ -54,8 +54,7 @@ def cor_test(
     a, b = measurements(x, names[0]), measurements(y, names[1])
     if len(a) != len(b):
         raise BroomishError(f"x and y must be paired, but have {len(a)} and {len(b)} values.")
-    if isinstance(x, pd.Series) and isinstance(y, pd.Series):
-        b = Loose(Vector(b), y.index).aligned(x.index, "y").values
+    b = Loose(Vector(b), own_labels(y)).aligned(own_labels(x), "y").values
     complete = ~(np.isnan(a) | np.isnan(b))
     a, b = a[complete], b[complete]
     if len(a) < 3 or np.ptp(a) == 0 or np.ptp(b) == 0:

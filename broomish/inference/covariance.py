@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from broomish.errors import BroomishError, choose, listing, public, warn
+from broomish.checks import choose, public
+from broomish.errors import BroomishError, listing, warn
 from broomish.models.glm import GeneralizedModel
 from broomish.models.lm import LinearModel
 from broomish.models.model import Model, as_model
@@ -62,7 +63,7 @@ def _sandwich(model: Model, kind: str) -> Array:
         if kind == "HC1":
             scores = scores * np.sqrt(np.divide(model.nobs, model.residual_df))
         elif kind != "HC0":
-            room = np.where(model.leverage < 1, 1 - model.leverage, np.nan)
+            room = model.room
             if np.isnan(room).any():
                 rows = model.frame.labels(model.frame.rows)[np.isnan(room)]
                 warn(f"{kind} is undefined, since rows {listing(rows)} have leverage 1. Use HC1.")

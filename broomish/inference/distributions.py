@@ -13,7 +13,8 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from broomish.errors import BroomishError, public, warn
+from broomish.checks import public
+from broomish.errors import BroomishError, warn
 
 
 def _vectorised(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -39,6 +40,18 @@ def _vectorised(function: Callable[..., Any]) -> Callable[..., Any]:
         return values if np.ndim(values) else float(values)
 
     return public(wrapped)
+
+
+def lower_t_quantile(p: Any, df: Any) -> Any:
+    """SciPy's quantile, and a Newton step: older versions are good to only nine digits."""
+    t = special.stdtrit(df, p)
+    return t - (special.stdtr(df, t) - p) / _t_density(t, df)
+
+
+def _t_density(x: Any, df: Any) -> Any:
+    nu = np.minimum(df, 1e100)
+    log_kernel = -(nu + 1) / 2 * np.log1p(x * x / nu)
+    return np.exp(log_kernel) * special.poch(nu / 2, 0.5) / np.sqrt(nu * np.pi)
 
 
 def _positive(parameter: Any) -> Any:
@@ -96,13 +109,11 @@ def dt(x: Any, df: Any) -> Any:
     >>> round(br.dt(0, 5), 4)
     0.3796
     """
-    nu = np.minimum(_positive(df), 1e100)
-    log_kernel = -(nu + 1) / 2 * np.log1p(np.square(x) / nu)
-    return np.exp(log_kernel) * special.poch(nu / 2, 0.5) / np.sqrt(nu * np.pi)
+    return _t_density(x, _positive(df))
 
 
 @_vectorised
-def pt(q: Any, df: Any, lower_tail: bool = True) -> Any:
+def pt(q: Any, df: Any, *, lower_tail: bool = True) -> Any:
     """The distribution function of Student's t. R: ``pt``.
 
     Examples
@@ -114,7 +125,7 @@ def pt(q: Any, df: Any, lower_tail: bool = True) -> Any:
 
 
 @_vectorised
-def qt(p: Any, df: Any, lower_tail: bool = True) -> Any:
+def qt(p: Any, df: Any, *, lower_tail: bool = True) -> Any:
     """The quantile of Student's t. R: ``qt``.
 
     Examples
@@ -122,8 +133,8 @@ def qt(p: Any, df: Any, lower_tail: bool = True) -> Any:
     >>> round(br.qt(0.975, 30), 4)
     2.0423
     """
-    side = np.sign(p - 0.5)
-    size = np.where((p == 0) | (p == 1), np.inf, np.abs(special.stdtrit(df, p)))
+    side, tail = np.sign(p - 0.5), np.minimum(p, 1 - p)
+    size = np.where(tail == 0, np.inf, -lower_t_quantile(tail, df))
     return _sign(lower_tail) * side * size
 
 
@@ -143,7 +154,7 @@ def df(x: Any, df1: Any, df2: Any) -> Any:
 
 
 @_vectorised
-def pf(q: Any, df1: Any, df2: Any, lower_tail: bool = True) -> Any:
+def pf(q: Any, df1: Any, df2: Any, *, lower_tail: bool = True) -> Any:
     """The distribution function of F. R: ``pf``.
 
     Examples
@@ -156,7 +167,7 @@ def pf(q: Any, df1: Any, df2: Any, lower_tail: bool = True) -> Any:
 
 
 @_vectorised
-def qf(p: Any, df1: Any, df2: Any, lower_tail: bool = True) -> Any:
+def qf(p: Any, df1: Any, df2: Any, *, lower_tail: bool = True) -> Any:
     """The quantile of F. R: ``qf``.
 
     Examples
@@ -185,7 +196,7 @@ def dchisq(x: Any, df: Any) -> Any:
 
 
 @_vectorised
-def pchisq(q: Any, df: Any, lower_tail: bool = True) -> Any:
+def pchisq(q: Any, df: Any, *, lower_tail: bool = True) -> Any:
     """The chi-squared distribution function. R: ``pchisq``.
 
     Examples
@@ -198,7 +209,7 @@ def pchisq(q: Any, df: Any, lower_tail: bool = True) -> Any:
 
 
 @_vectorised
-def qchisq(p: Any, df: Any, lower_tail: bool = True) -> Any:
+def qchisq(p: Any, df: Any, *, lower_tail: bool = True) -> Any:
     """The chi-squared quantile. R: ``qchisq``.
 
     Examples

@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 from scipy import special, stats
 
-from broomish.errors import BroomishError, check_count, choose, public
+from broomish.checks import check_count, choose, public
+from broomish.errors import BroomishError
 from broomish.formula.deparser import deparse
 from broomish.formula.matrix import Dense
 from broomish.generics import Pipeable
@@ -18,7 +19,7 @@ from broomish.inputs.caller import variable_name
 from broomish.inputs.convert import measurements
 from broomish.models.least_squares import DEFAULT_TOL, Reduced, drop_aliased, reduce
 from broomish.models.lm import LinearModel
-from broomish.models.model import Model, as_model, weigh
+from broomish.models.model import Model, as_model
 from broomish.numerals import Array
 
 SHAPIRO_MOST = 5_000
@@ -140,7 +141,7 @@ def bgtest(model: Any, order: int = 1, type: str = "Chisq") -> HypothesisTest:
 def regress_residuals(model: Model, extra: Array) -> Reduced:
     """The weighted residuals on the model's weighted columns and some `extra` ones."""
     rows = model.carrying_weight
-    columns = weigh(model.matrix.dense().columns, model.prior)[:, rows]
+    columns = model.kept_columns(weighted=True)[:, rows]
     factor = reduce(Dense(np.vstack([columns, extra])), model.weighted_residuals[rows])
     return drop_aliased(factor, DEFAULT_TOL)
 

@@ -10,10 +10,11 @@ import numpy as np
 import pandas as pd
 from pandas.api.typing import DataFrameGroupBy
 
-from broomish.errors import BroomishError, public, warn
+from broomish.checks import public
+from broomish.errors import BroomishError, warn
 from broomish.inputs.convert import measurements
-from broomish.inputs.misreads import explain_absence
-from broomish.inputs.table import as_frame
+from broomish.inputs.frames import as_frame
+from broomish.inputs.misreads import no_column
 from broomish.numerals import Array
 
 
@@ -120,5 +121,5 @@ def _column(frame: pd.DataFrame, name: Any, option: str) -> Array:
     if not isinstance(name, str):
         raise BroomishError(f"{option} must be the name of a column, not {type(name).__name__}.")
     if name not in frame.columns:
-        raise BroomishError(f"The data has no column {name!r}. {explain_absence(name, frame)}")
+        raise no_column(name, frame)
     return measurements(frame[name], name)

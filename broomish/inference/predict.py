@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from broomish.errors import BroomishError, check_level, choose, listing, warn
+from broomish.checks import check_level, choose
+from broomish.errors import BroomishError, listing, warn
 from broomish.formula.matrix import Matrix
 from broomish.formula.replay import replay
 from broomish.formula.rows import per_row_numbers, read_per_row
-from broomish.formula.scope import Scope
+from broomish.formula.scope import Environment, Scope
 from broomish.generics import predict
 from broomish.inference.wald import Wald
-from broomish.inputs.caller import caller_variables
 from broomish.inputs.table import Table
 from broomish.models.glm import GeneralizedModel
 from broomish.models.model import Model
@@ -91,7 +91,7 @@ def predict_new(model: Model, table: Table, wanted: Wanted, weights: Any = None)
     if rows.offset is not None:
         linear += rows.offset
     if (given := read_per_row(weights, "weights")) is not None:
-        scope = Scope(table, caller_variables(), {})
+        scope = Scope(table, Environment.of(None))
         weights = per_row_numbers(given, "weights", scope, len(table)).values[rows.complete]
         if (weights < 0).any():
             raise BroomishError(f"weights must be 0 or more, not {weights.min():g}.")

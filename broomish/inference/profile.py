@@ -17,7 +17,8 @@ from scipy import special
 
 from broomish.errors import BroomishError
 from broomish.formula.matrix import Dense
-from broomish.inference.splines import resample
+from broomish.inference.splines import interpolate
+from broomish.inference.wald import critical_value
 from broomish.models.glm import GeneralizedModel
 from broomish.numerals import Array
 
@@ -28,7 +29,7 @@ _MOST_STEPS = 9
 def profile_intervals(model: GeneralizedModel, columns: Array, level: float) -> tuple[Array, Array]:
     """The lower and upper limits; NaN where a column is aliased or the profile is too flat."""
     kept = model.solution.system.kept
-    x = model.matrix.dense().columns[kept]
+    x = model.kept_columns()
     tail = (1 - level) / 2
     limits = np.full((len(columns), 2), np.nan)
     for row, column in enumerate(columns):
@@ -38,7 +39,7 @@ def profile_intervals(model: GeneralizedModel, columns: Array, level: float) -> 
             for side in (-1, 1):
                 points += _walk(model, x, position, side, tail / 2)
             values, roots = np.array(sorted(points)).T
-            values, roots = resample(values, roots, 3 * len(values))
+            values, roots = interpolate(values, roots, 3 * len(values))
             order = np.argsort(roots)
             cutoffs = special.ndtri([tail, 1 - tail])
             limits[row] = np.interp(cutoffs, roots[order], values[order], np.nan, np.nan)
@@ -49,8 +50,7 @@ def _walk(
     model: GeneralizedModel, x: Array, position: int, side: int, alpha: float
 ) -> Iterator[tuple[float, float]]:
     """Step away from one estimate until the signed root is past the `alpha` critical value."""
-    df = model.test_df
-    reach = -(special.ndtri(alpha / 2) if math.isinf(df) else special.stdtrit(df, alpha / 2))
+    reach = critical_value(alpha, model.test_df)
     column = model.solution.system.kept[position]
     std_error = math.sqrt(model.dispersion * model.solution.unscaled_covariance[position, position])
     others, eta = Dense(np.delete(x, position, axis=0)), model.linear

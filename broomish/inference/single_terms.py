@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from broomish.errors import BroomishError, listing, public, warn
+from broomish.checks import check_positive, public
+from broomish.errors import BroomishError, listing, warn
 from broomish.formula.deparser import deparse
 from broomish.formula.design import Design
 from broomish.formula.parser import parse_formula
@@ -41,6 +42,7 @@ def drop1(model: Any, scope: Any = None, test: str = "none", k: float = 2) -> An
     >>> br.drop1(br.lm("mpg ~ wt + hp", mtcars))["AIC"].round(2).to_dict()
     {'<none>': 63.84, 'wt': 88.43, 'hp': 73.22}
     """
+    check_positive("k", k, or_zero=True)
     fit = as_model(model, "drop1", LinearModel, GeneralizedModel)
     terms = fit.design.terms
     tried = droppable(terms)
@@ -71,13 +73,14 @@ def add1(model: Any, scope: Any, test: str = "none", k: float = 2) -> AnovaTable
     >>> br.add1(br.lm("mpg ~ wt", mtcars), "~ . + hp")["AIC"].round(2).to_dict()
     {'<none>': 73.22, 'hp': 63.84}
     """
+    check_positive("k", k, or_zero=True)
     fit = as_model(model, "add1", LinearModel, GeneralizedModel)
     terms = fit.design.terms
     upper = read_scope(terms, scope)
     tried = addable(terms, upper)
     if not tried:
         raise BroomishError("The scope has no term to add. Write it as '~ . + x1 + x2'.")
-    wider = pose_terms(fit, with_terms(terms, upper, tried))
+    wider = pose_terms(fit, with_terms(terms, upper, tried), same_rows=True)
     if len(wider.frame) < len(fit.frame):
         warn(f"Using the {len(wider.frame)} of {len(fit.frame)} rows that every new term has.")
         fit = refit_rows(fit, wider.frame.positions)

@@ -8,7 +8,7 @@ from scipy.interpolate import make_interp_spline
 from broomish.numerals import Array
 
 
-def resample(x: Array, y: Array, n: int) -> tuple[Array, Array]:
+def interpolate(x: Array, y: Array, n: int) -> tuple[Array, Array]:
     """`n` evenly spaced points on the cubic spline of Forsythe, Malcolm and Moler.
 
     At each end its third derivative is that of the cubic through the four nearest points.

@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from broomish.errors import BroomishError, check_count, choose, listing, public
+from broomish.checks import check_count, check_positive, choose, public
+from broomish.errors import BroomishError, listing
 from broomish.formula.deparser import deparse
 from broomish.formula.terms import Terms
 from broomish.inference import single_terms
@@ -61,6 +62,7 @@ def step(
     'mpg ~ wt + qsec + am'
     """
     current = as_model(model, "step", LinearModel, GeneralizedModel)
+    check_positive("k", k, or_zero=True)
     check_count("steps", steps, least=0)
     search = _Search.of(current, scope, direction, k)
     terms, announcement = current.design.terms, "Start"
@@ -161,7 +163,7 @@ class _Search:
 
 
 def _require_same_rows(model: Model, other: Problem) -> None:
-    if len(other.frame) != len(model.frame):
+    if not np.array_equal(other.frame.positions, model.frame.positions):
         changed = set(model.frame.evaluated) ^ set(other.frame.evaluated)
         raise BroomishError(
             f"The number of rows in use would change from {len(model.frame)} to "

@@ -29,9 +29,8 @@ class Submodels:
     """
 
     def __init__(self, model: Model, wider: Problem | None = None) -> None:
-        matrix = (wider or model.problem).matrix
-        assert isinstance(matrix, ModelMatrix)
-        self.model, self.predictors = model, matrix.predictors
+        assert wider is None or np.array_equal(wider.frame.positions, model.frame.positions)
+        self.model, self.predictors = model, (wider or model.problem).matrix.predictors
         self._known: dict[object, tuple[Block, Array]] = {}
         self._register(model.design.blocks)
         # Dropping aliased columns discards only rounding error, so this still stands for the data.

@@ -11,7 +11,8 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from broomish.errors import choose, warn
+from broomish.checks import choose
+from broomish.errors import warn
 from broomish.generics import Pipeable
 from broomish.models.glm import GeneralizedModel
 from broomish.models.model import Model

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from broomish.errors import BroomishError, check_level, choose
+from broomish.checks import check_level, choose
+from broomish.errors import BroomishError
 from broomish.generics import predict
 from broomish.inference.predict import Columns, Wanted, predict_new
 from broomish.inputs.table import Table

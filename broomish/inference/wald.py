@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from typing import Any, NamedTuple
 
@@ -9,9 +10,18 @@ import numpy as np
 from scipy import special
 
 from broomish.inference.covariance import covariance_matrix
+from broomish.inference.distributions import lower_t_quantile
 from broomish.models.lm import LinearModel
 from broomish.models.model import Model
 from broomish.numerals import Array
+
+
+@functools.lru_cache(maxsize=256)
+def critical_value(alpha: float, df: float) -> float:
+    """The two-sided cut-off of t, or of z if `df` is infinite."""
+    if df == 0:
+        return math.nan
+    return -float(special.ndtri(alpha / 2) if math.isinf(df) else lower_t_quantile(alpha / 2, df))
 
 
 class Wald(NamedTuple):
@@ -44,6 +54,5 @@ class Wald(NamedTuple):
         return 2 * tail
 
     def interval(self, level: float) -> tuple[Array, Array]:
-        tail = (1 - level) / 2
-        cutoff = special.ndtri(tail) if math.isinf(self.df) else special.stdtrit(self.df, tail)
-        return self.estimate + cutoff * self.std_error, self.estimate - cutoff * self.std_error
+        margin = critical_value(1 - level, self.df) * self.std_error
+        return self.estimate - margin, self.estimate + margin

@@ -2,23 +2,26 @@
 
 from __future__ import annotations
 
+import inspect
 from collections import ChainMap
 from collections.abc import Mapping
 from typing import Any
 
 from broomish.errors import user_frame
 
-_COMPREHENSIONS = ("<listcomp>", "<dictcomp>", "<setcomp>", "<genexpr>")
-
 
 def caller_variables() -> Mapping[str, Any]:
     """The caller's locals, then its globals. A model must never keep this mapping."""
     frame = user_frame()[0]
     scopes = [frame.f_locals]
-    # A comprehension has a frame of its own, which holds only the names that Python saw it use.
-    while frame.f_code.co_name in _COMPREHENSIONS and frame.f_back:
-        frame = frame.f_back
-        scopes.append(frame.f_locals)
+    # A lambda or comprehension holds only the names that Python saw it use, and a formula's are
+    # hidden in a string. So add each running frame in whose code the one before is written.
+    inner, outer = frame.f_code, frame.f_back
+    while outer and (inner.co_flags & inspect.CO_NESTED or inner.co_name.endswith("comp>")):
+        if any(constant is inner for constant in outer.f_code.co_consts):
+            inner = outer.f_code
+            scopes.append(outer.f_locals)
+        outer = outer.f_back
     return ChainMap(*scopes, frame.f_globals)
 
 
@@ -29,6 +32,10 @@ def variable_name(value: object) -> str | None:
     code = frame.f_code
     for name in (*code.co_varnames, *code.co_cellvars, *code.co_freevars, *code.co_names):
         # Names such as _ and _12 are the prompt's history.
-        if local.get(name, module.get(name)) is value and name.strip("_0123456789"):
+        if (
+            local.get(name, module.get(name)) is value
+            and name.isidentifier()
+            and name.strip("_0123456789")
+        ):
             return name
     return None

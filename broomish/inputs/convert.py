@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from broomish.errors import BroomishError, listing
-from broomish.inputs.misreads import misread_measurement
-from broomish.inputs.vector import DESCRIPTIONS, SECONDS_PER_DAY, Vector, matrix, relabel
+from broomish.errors import BroomishError
+from broomish.inputs.misreads import require_numbers
+from broomish.inputs.vector import SECONDS_PER_DAY, Vector, matrix, relabel
 from broomish.numerals import Array, as_character
 
 
@@ -37,19 +37,17 @@ def from_python(value: Any, name: str) -> Vector:
         names = list(map(str, frame)) if isinstance(value, pd.DataFrame) else []
         return matrix(np.column_stack([column.values for column in columns]), names)
     if not is_value(value) or getattr(value, "ndim", 1) > 2:
-        raise BroomishError(f"{name!r} must be a value or a vector, not {type(value).__name__}.")
+        raise BroomishError(
+            f"{name!r} must be a value or a vector, not {type(value).__name__}. "
+            "Of a model, pass a part such as resid(m)."
+        )
     return from_column(as_series(value).array.copy(), name)
 
 
 def measurements(value: Any, name: str) -> Array:
     """One column of numbers, in which NaN is allowed."""
     vector = from_python(value, name)
-    if vector.is_coded or vector.kind == "matrix":
-        raise BroomishError(
-            (misread_measurement(vector, name) if vector.kind == "text" else None)
-            or f"{name!r} must be one column of numbers, but is {DESCRIPTIONS[vector.kind]}: "
-            f"{listing(vector.labels)}."
-        )
+    require_numbers(vector, name)
     if np.isinf(vector.values).any():
         raise BroomishError(f"{name!r} has infinite values. Leave them out, or set them to NaN.")
     return vector.values
@@ -101,7 +99,7 @@ def _from_times(times: pd.Index) -> Vector:
 def _from_objects(column: Any, name: str) -> Vector:
     """Text, or whatever else an object column turns out to hold."""
     try:
-        codes, distinct = pd.factorize(column)
+        codes, distinct = column.factorize()
     except TypeError:
         raise _unusable(next(v for v in column if not pd.api.types.is_hashable(v)), name) from None
     values = distinct.tolist()

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from broomish.errors import BroomishError, listing, nearest, warn
-from broomish.inputs.vector import Vector
+from broomish.inputs.vector import DESCRIPTIONS, Vector
 
 _PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 # Decimal commas, thousands separators, currency, percent, typeset and accountants' minus signs.
@@ -17,8 +17,10 @@ _DRESSED = re.compile(
     r"['(]?[-+−–]?[$€£¥]?\s*[-−]?(\d{1,3}([,.'’\s]\d{3})+|\d+|(?=[.,]\d))([.,]\d+)?"
     r"([eE][+-]?\d+)?\s*[%$€£¥]?[-)]?"
 )
-_WITH_UNIT = re.compile(r"[<>~≈]?\s*[+-]?\d[\d.,]*\s*[^\d\s][^\d]{0,11}")
-_DATE = re.compile(r"\d{1,4}([-/.])\w{1,3}\1\d{1,4}([ T].*)?")
+_WITH_UNIT = re.compile(r"[<>~≈]?\s*[+-]?\d[\d.,]*\s*([^\d\s][^\d]{0,11}|'\s*\d+\"?)")
+_PART = r"(\d{1,4}(st|nd|rd|th)?|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*)"
+_DATE = re.compile(rf"{_PART}([-/.,:T ]+{_PART})+ ?([ap]m|Z|UTC|[+-][\d:]+)?", re.I)
+_BLANK = re.compile(r"\s*([.?]|NA|N/A|n/a|nan|NaN|#N/A)?\s*")
 _NO_VALUE = re.compile(r"[-–—.?*_]*|na|n/a|n\.a\.?|nan|null|none|missing|<na>|#.+|[+-]?inf", re.I)
 _MOST_CODES = 10
 _SAMPLE = 5_000
@@ -30,8 +32,19 @@ def check_text(vector: Vector, name: str) -> None:
         raise BroomishError(f"{problem} If they really are categories, write factor({name}).")
 
 
+def require_numbers(vector: Vector, name: str) -> None:
+    if vector.is_coded or vector.kind == "matrix":
+        raise BroomishError(
+            misread_measurement(vector, name)
+            or f"{name!r} must be one column of numbers, but is {DESCRIPTIONS[vector.kind]}: "
+            f"{listing(vector.labels)}."
+        )
+
+
 def misread_measurement(vector: Vector, name: str) -> str | None:
     """Why a text column looks like a measurement and how to convert it, if it does."""
+    if not vector.is_coded:
+        return None
     # Of very many values, a sample and the odd ones tell as much as all would.
     odd = itertools.filterfalse(_PLAIN.fullmatch, vector.labels[_SAMPLE:])
     labels = [label.strip() for label in (*vector.labels[:_SAMPLE], *itertools.islice(odd, 100))]
@@ -41,12 +54,11 @@ def misread_measurement(vector: Vector, name: str) -> str | None:
     words = [label for label in others if not _DRESSED.fullmatch(label)]
     strays = [label for label in words if _NO_VALUE.fullmatch(label) or label == name.strip("`")]
 
-    # Codes such as "4", "6", "8" are few, or are whole numbers that many rows share.
+    # Codes such as "4", "6", "8" are shared by many rows, and are few or number the groups.
     many = len(labels) > _MOST_CODES
     unrepeated = len(labels) > max(3, len(vector) / 2)
     numeric = len(plain) + len(dressed)
-    fractional = any("." in label for label in plain)
-    measured = unrepeated or (many and (fractional or bool(words) or len(labels) > 5 * _MOST_CODES))
+    measured = unrepeated or (many and (bool(others) or not _are_serial_numbers(plain)))
 
     column = f"df[{name.strip('`')!r}]"
     if numeric and (len(words) == len(strays) or (measured and numeric >= 2 * len(words))):
@@ -65,7 +77,7 @@ def misread_measurement(vector: Vector, name: str) -> str | None:
             return f"{start}, such as {plain[0]!r}. Convert it with pd.to_numeric({column})."
     if unrepeated or len(labels) > 2 * _MOST_CODES:
         for pattern, what, remedy in (
-            (_DATE, "dates", f"Convert it with pd.to_datetime({column})."),
+            (_DATE, "dates or times", f"Convert it with pd.to_datetime({column})."),
             (_WITH_UNIT, "numbers with units", "Remove the units and use pd.to_numeric."),
         ):
             found = [label for label in words if pattern.fullmatch(label)]
@@ -74,11 +86,45 @@ def misread_measurement(vector: Vector, name: str) -> str | None:
     return None
 
 
-def warn_of_twin_levels(levels: Sequence[str], name: str) -> None:
-    """Warn where two levels are probably one group typed in two ways."""
+def _are_serial_numbers(labels: Sequence[str]) -> bool:
+    """Whether whole numbers are zero-padded, count up from 0 or 1, or are a short unbroken run."""
+    if not all(map(str.isdecimal, labels)):
+        return False
+    values = [float(label) for label in labels]
+    coverage = len(values) / (max(values) - min(values) + 1)
+    is_padded = any(len(label) > 1 and label[0] == "0" for label in labels)
+    return (
+        is_padded or (min(values) <= 1 and coverage > 0.9) or (coverage == 1 and len(values) <= 30)
+    )
+
+
+def blank_levels(levels: Sequence[str]) -> list[str]:
+    """The levels that are how a file marks a missing value."""
+    return list(filter(_BLANK.fullmatch, levels))
+
+
+def warn_of_near_miss(wanted: Sequence[str], levels: Sequence[str]) -> None:
+    """Warn where a comparison fails only by case, spaces or a trailing ".0"."""
+    for value in wanted[:_MOST_CODES] if len(levels) <= _SAMPLE else ():
+        spellings = (_loosely(value), _loosely(value) + ".0")
+        if value not in levels and (near := [v for v in levels if _loosely(v) in spellings]):
+            warn(f"No value equals {value!r}. Did you mean {near[0]!r}?")
+
+
+def _loosely(level: str) -> str:
+    return "".join(level.casefold().split())
+
+
+def warn_of_odd_levels(levels: Sequence[str], name: str) -> None:
+    """Warn of a level that is probably a missing value, or another level typed differently."""
+    if blanks := blank_levels(levels):
+        warn(
+            f"{name!r} has the level {listing(blanks)}, which is fitted as a group. If it marks "
+            "missing values, replace it with NaN."
+        )
     seen: dict[str, str] = {}
     for level in levels:
-        twin = seen.setdefault("".join(level.casefold().split()), level)
+        twin = seen.setdefault(_loosely(level), level)
         if twin != level:
             warn(
                 f"The levels {twin!r} and {level!r} of {name!r} differ only by case or spaces, and "
@@ -87,8 +133,12 @@ def warn_of_twin_levels(levels: Sequence[str], name: str) -> None:
             return
 
 
-def explain_absence(name: str, frame: pd.DataFrame) -> str:
-    """The likeliest reason why a frame has no column `name`, with its remedy."""
+def no_column(name: str, frame: pd.DataFrame, owner: str = "The data") -> BroomishError:
+    return BroomishError(f"{owner} has no column {name!r}. {_explain_absence(name, frame)}")
+
+
+def _explain_absence(name: str, frame: pd.DataFrame) -> str:
+    """The likeliest reason, with its remedy."""
     columns = [str(label) for label in frame.columns]
     if name in frame.index.names:
         return f"It is the frame's index: use reset_index({name!r}) to make it a column."

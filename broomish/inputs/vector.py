@@ -68,6 +68,13 @@ class Vector:
         """Whether no value is NA or infinite."""
         return bool(self.values.min() >= 0 if self.is_coded else np.isfinite(self.values).all())
 
+    def equals(self, other: Vector) -> bool:
+        if self.is_coded and other.is_coded:
+            levels = list(dict.fromkeys((*self.labels, *other.labels)))
+            return np.array_equal(self.with_levels(levels).values, other.with_levels(levels).values)
+        same_sort = self.is_coded == other.is_coded
+        return same_sort and np.array_equal(self.values, other.values, equal_nan=True)
+
     def take(self, rows: Array) -> Vector:
         return Vector(self.values[rows], self.kind, self.labels, self.learned)
 

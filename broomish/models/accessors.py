@@ -8,8 +8,10 @@ from typing import Any
 
 import pandas as pd
 
-from broomish.errors import choose, public, warn
+from broomish.checks import check_positive, choose, public
+from broomish.errors import BroomishError, warn
 from broomish.formula.deparser import deparse
+from broomish.generics import component
 from broomish.inputs.caller import variable_name
 from broomish.models.glm import GeneralizedModel
 from broomish.models.model import Likelihood, Model, as_model
@@ -145,6 +147,7 @@ def AIC(model: Any, *others: Any, k: float = 2) -> Any:
     small   3  166.03
     large   4  156.65
     """
+    check_positive("k", k, or_zero=True)
     return _criteria("AIC", (model, *others), lambda likelihood: likelihood.criterion(k))
 
 
@@ -166,6 +169,8 @@ def _criteria(name: str, models: tuple[Any, ...], criterion: Callable[[Likelihoo
         return criterion(likelihoods[0])
     if len({likelihood.n for likelihood in likelihoods}) > 1:
         warn(f"The models are fitted to different numbers of rows, so {name} cannot compare them.")
+    if len({as_model(model, name).design.terms.response.label for model in models}) > 1:
+        warn(f"The models have different responses, so {name} may not be comparable.")
     rows = [(likelihood.df, criterion(likelihood)) for likelihood in likelihoods]
     return pd.DataFrame(rows, [variable_name(m) or formula(m) for m in models], ["df", name])
 
@@ -206,3 +211,21 @@ def formula(model: Any) -> str:
     'dist ~ speed'
     """
     return deparse(as_model(model, "formula").design.terms.formula)
+
+
+_IN_FORMULAS: dict[str, Callable[[Model], pd.Series]] = {
+    **dict.fromkeys(("fitted(m)", "fitted.values(m)"), fitted),
+    **dict.fromkeys(("resid(m)", "residuals(m)"), residuals),
+    **dict.fromkeys(("m$fitted", "m$fitted.values"), lambda model: model.fitted_values),
+    **dict.fromkeys(("m$resid", "m$residuals"), lambda model: model.residuals),
+}
+
+
+@component.register(Model)
+def model_component(x: Model, expression: str) -> pd.Series:
+    if expression not in _IN_FORMULAS:
+        raise BroomishError(
+            f"Of a model, a formula can use only {', '.join(_IN_FORMULAS)}. Compute anything else "
+            "as a variable first."
+        )
+    return _IN_FORMULAS[expression](x)

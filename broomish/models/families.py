@@ -10,7 +10,8 @@ import numpy as np
 from scipy import special
 from statsmodels.genmod import families as sm
 
-from broomish.errors import BroomishError, choose, public
+from broomish.checks import choose, public
+from broomish.errors import BroomishError
 from broomish.generics import Printed
 from broomish.numerals import EPSILON, Array
 

@@ -6,6 +6,7 @@ definitions apply unchanged, with no leave-one-out refits.
 
 from __future__ import annotations
 
+import abc
 from dataclasses import replace
 from typing import Any
 
@@ -14,7 +15,9 @@ import pandas as pd
 from statsmodels.genmod import families as sm
 
 from broomish.errors import BroomishError
+from broomish.formula.deparser import quote_name
 from broomish.formula.rows import RowOptions
+from broomish.formula.scope import Environment
 from broomish.generics import STATSMODELS_KINDS
 from broomish.models.families import KINDS, LINKS, Family
 from broomish.models.glm import GeneralizedModel
@@ -23,7 +26,7 @@ from broomish.models.least_squares import Solution, least_squares
 from broomish.models.lm import LinearModel, lm
 from broomish.models.model import Model
 from broomish.models.outcome import Outcome
-from broomish.models.request import Environment, Problem, Request, pose
+from broomish.models.request import Problem, Request, pose
 from broomish.models.rlm import Reweighted, RobustModel
 from broomish.numerals import Array
 
@@ -32,6 +35,14 @@ _DISCRETE = {
     "Probit": ("binomial", "probit"),
     "Poisson": ("poisson", "log"),
 }
+
+
+class StatsmodelsResults(abc.ABC):  # noqa: B024
+    """Any results of statsmodels, recognised without the cost of importing their classes."""
+
+    @classmethod
+    def __subclasshook__(cls, kind: type) -> bool:
+        return kind.__module__.startswith("statsmodels.") and "Results" in kind.__name__
 
 
 def kind_of(results: Any) -> str:
@@ -114,8 +125,18 @@ def _pose(model: Any, y: Array, weights: Array | None) -> tuple[Problem, Array]:
     # statsmodels has already taken the logarithm of an exposure.
     shifts = [getattr(model, name, None) for name in ("offset", "exposure")]
     shifts = [shift + np.zeros(len(y)) for shift in shifts if shift is not None]
-    rows = RowOptions.of(None, weights, sum(shifts) if shifts else None, "fail")
-    formula = f"y ~ {len(intercept)}" + (" + X" if len(others) else "")
-    variables = {"y": pd.Series(y, model.data.row_labels), "X": x[:, others]}
-    problem = pose(Request.of(lm, formula, None, rows, None), Environment(variables, {}))
+    labels = model.data.row_labels
+    given: list[Any] = [y, x[:, others], weights, sum(shifts) if shifts else None]
+    if labels is None and (dropped := list(getattr(model.data, "missing_row_idx", []))):
+        # With no labels, only their places tell which rows statsmodels dropped.
+        places = np.subtract(dropped, range(len(dropped)))
+        given = [None if v is None else np.insert(v, places, np.nan, axis=0) for v in given]
+    y, x, weights, offset = given
+    # Under its own name, the response lets augment() check the user's data against it.
+    is_column = labels is not None and isinstance(model.endog_names, str)
+    response = model.endog_names if is_column else "(response)"
+    variables = {response: y if labels is None else pd.Series(y, labels), "(X)": x}
+    formula = f"{quote_name(response)} ~ {len(intercept)}" + " + `(X)`" * bool(len(others))
+    request = Request.of(lm, formula, None, RowOptions.of(None, weights, offset, "omit"), None)
+    problem = pose(request, Environment(variables))
     return problem, np.append(intercept, others)

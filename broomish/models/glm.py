@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from broomish.errors import BroomishError, check_count, check_positive, listing, public, warn
+from broomish.checks import check_count, check_positive, public
+from broomish.errors import BroomishError, listing, warn
 from broomish.formula.matrix import Dense
 from broomish.formula.rows import RowOptions
 from broomish.inputs.convert import from_python
@@ -185,7 +186,9 @@ def glm(
     check_count("maxit", maxit)
     check_positive("epsilon", epsilon)
     settings = {
-        "family": gaussian if family is gaussian else Family.of(family),
+        "family": gaussian
+        if family is gaussian
+        else Family.of(family),  # the default is not printed
         "start": None if start is None else tuple(from_python(start, "start").to_pandas().tolist()),
         "epsilon": epsilon,
         "maxit": maxit,

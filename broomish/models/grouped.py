@@ -10,11 +10,15 @@ import numpy as np
 import pandas as pd
 
 from broomish.errors import BroomishError, listing, warn
+from broomish.formula.rows import rows_labelled
+from broomish.formula.scope import Environment
 from broomish.generics import Pipeable
-from broomish.inputs.misreads import explain_absence
+from broomish.inputs.loose import Loose
+from broomish.inputs.misreads import no_column
 from broomish.inputs.table import Rows, Table
+from broomish.inputs.vector import numbers
 from broomish.models.model import Model
-from broomish.models.request import Environment, Problem, Request, pose
+from broomish.models.request import Problem, Request, pose
 from broomish.numerals import Array
 
 
@@ -28,8 +32,7 @@ class Grouping(NamedTuple):
     def of(cls, table: Table, columns: Sequence[str]) -> Grouping:
         for name in columns:
             if name not in table:
-                why = explain_absence(name, table.frame)
-                raise BroomishError(f"by names {name!r}, which is not a column. {why}")
+                raise no_column(name, table.frame)
         frame = pd.DataFrame({name: table.array(name) for name in columns}, copy=False)
         grouped = frame.groupby(list(columns), dropna=False, observed=True)
         codes = grouped.ngroup().to_numpy()
@@ -39,8 +42,11 @@ class Grouping(NamedTuple):
 
     @property
     def labels(self) -> list[Any]:
-        """Each group's value, or its tuple of values if there are several columns."""
-        columns = [column.tolist() for _, column in self.keys.items()]
+        """Each group's value, or its tuple of values if there are several columns.
+
+        Every missing value is the one object `np.nan`, so that it can be looked up.
+        """
+        columns = [[np.nan if pd.isna(v) else v for v in own] for _, own in self.keys.items()]
         return columns[0] if len(columns) == 1 else list(zip(*columns))
 
 
@@ -82,12 +88,13 @@ def fit_request(
         raise BroomishError("by must be a column's name or a list of names, and needs data=.")
 
     grouping = Grouping.of(request.table, columns)
+    asked = _with_mask(request, request.table)
     fits: list[Model | None] = []
     failures: dict[Any, BroomishError] = {}
     labels = grouping.labels
     for label, rows in zip(labels, grouping.rows):
         try:
-            own = replace(request, table=Rows(request.table, rows, hidden=columns))
+            own = replace(asked, table=Rows(request.table, rows, hidden=columns))
             fits.append(fit(pose(own, environment)))
         except BroomishError as error:
             fits.append(None)
@@ -103,3 +110,11 @@ def fit_request(
     by_label = {label: model for label, model in zip(labels, fits) if model is not None}
     reasons = {label: str(error) for label, error in failures.items()}
     return Groups(request, grouping, tuple(fits), by_label, reasons)
+
+
+def _with_mask(request: Request, table: Table) -> Request:
+    """Turn a subset of row labels, which no one group has all of, into one flag for each row."""
+    if not isinstance(labels := request.rows.subset, pd.Index):
+        return request
+    mask = np.isin(np.arange(len(table)), rows_labelled(labels, table.index, "subset"))
+    return replace(request, rows=replace(request.rows, subset=Loose(numbers(mask, "logical"))))

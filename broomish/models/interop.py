@@ -79,7 +79,7 @@ def _data(fit: Model, y: Array, rows: slice | Array) -> tuple[pd.Series, pd.Data
     if len(kept) == 0:
         raise BroomishError("statsmodels cannot hold a model that has no coefficients.")
     labels = fit.frame.labels(fit.frame.rows)[rows]
-    x = fit.matrix.dense().columns[kept].T[rows]
+    x = fit.kept_columns().T[rows]
     return (
         pd.Series(y[rows], labels, name=fit.frame.terms.response.name, copy=True),
         pd.DataFrame(x, labels, [fit.design.names[j] for j in kept]),

@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import special
 
-from broomish.errors import check_positive, public, warn
+from broomish.checks import check_positive, public
+from broomish.errors import warn
 from broomish.formula.frame import numeric_response
 from broomish.formula.rows import RowOptions
 from broomish.models import interop

@@ -13,7 +13,7 @@ import pandas as pd
 from broomish.errors import BroomishError
 from broomish.formula.design import Design
 from broomish.formula.frame import ModelFrame
-from broomish.formula.matrix import Matrix
+from broomish.formula.matrix import ModelMatrix
 from broomish.generics import Pipeable
 from broomish.models.least_squares import Reduced, Solution
 from broomish.models.request import Problem, Request
@@ -117,7 +117,7 @@ class Model(Pipeable):
         return self.problem.design
 
     @property
-    def matrix(self) -> Matrix:
+    def matrix(self) -> ModelMatrix:
         return self.problem.matrix
 
     @cached_property
@@ -136,6 +136,17 @@ class Model(Pipeable):
         condition = np.linalg.norm(system.whitening * system.norms) * math.sqrt(self.rank)
         hat[hat > 1 - 20 * EPSILON * min(condition, 1e8)] = 1
         return hat
+
+    def kept_columns(self, weighted: bool = False) -> Array:
+        """The columns that are not aliased, transposed as `Dense` takes them."""
+        columns = self.matrix.dense().columns
+        columns = columns if self.rank == len(columns) else columns[self.solution.system.kept]
+        return weigh(columns, self.prior if weighted else None)
+
+    @property
+    def room(self) -> Array:
+        """One less the leverage, and NaN where that is 0."""
+        return np.where(self.leverage < 1, 1 - self.leverage, np.nan)
 
     def with_aliased(self, values: Array) -> Array:
         """A vector or matrix over the kept columns, with NaN added for the aliased ones."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from broomish.errors import BroomishError, listing, warn
 from broomish.formula.frame import ModelFrame, numeric_response
-from broomish.inputs.misreads import misread_measurement, warn_of_twin_levels
+from broomish.inputs.misreads import blank_levels, misread_measurement, warn_of_odd_levels
 from broomish.models.families import Family
 from broomish.numerals import Array
 
@@ -74,9 +74,14 @@ def _binomial(frame: ModelFrame, family: Family) -> Outcome:
 def _successes(frame: ModelFrame) -> Array:
     """The first level is failure, and every other is success."""
     label, used = frame.terms.response.label, frame.response.drop_unused()
+    if blanks := blank_levels(used.labels):
+        raise BroomishError(
+            f"The response {label!r} has the value {listing(blanks)}, which would count as an "
+            "outcome. Mark it as missing with na_values=, or replace it with NaN."
+        )
     if used.kind == "text" and (problem := misread_measurement(used, label)):
         raise BroomishError(problem)
-    warn_of_twin_levels(used.labels, label)
+    warn_of_odd_levels(used.labels, label)
     factor = used.as_factor()
     if used.kind == "text" and len(factor.labels) > 2:
         warn(

@@ -5,7 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import Any
 
-from broomish.errors import BroomishError, choose, listing, public
+from broomish.checks import choose, public
+from broomish.errors import BroomishError, listing
 from broomish.generics import Pipeable, Printed
 from broomish.models.glm import glm
 from broomish.models.lm import lm

@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-from collections import ChainMap
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from broomish.errors import BroomishError
 from broomish.formula.contrasts import Choice, read_contrasts
 from broomish.formula.design import Design, check_contrasts, learn_design, read_predictors
-from broomish.formula.frame import ModelFrame, build_frame
-from broomish.formula.matrix import Matrix, ModelMatrix
+from broomish.formula.frame import ModelFrame
+from broomish.formula.framing import build_frame
+from broomish.formula.matrix import ModelMatrix
 from broomish.formula.parser import parse_formula
 from broomish.formula.rows import RowOptions
-from broomish.formula.scope import Scope
+from broomish.formula.scope import Environment, Scope
 from broomish.formula.terms import Terms, read_terms
-from broomish.inputs.caller import caller_variables
 from broomish.inputs.table import Table
 
 
@@ -60,27 +58,11 @@ class Problem:
     request: Request
     frame: ModelFrame
     design: Design
-    matrix: Matrix
-
-
-@dataclass(frozen=True)
-class Environment:
-    """What a formula sees beyond the data. It holds the caller's scope, so is never stored."""
-
-    variables: Mapping[str, Any]
-    functions: Mapping[str, Any]
-
-    @classmethod
-    def of(cls, env: Any) -> Environment:
-        if isinstance(env, Environment):
-            return env
-        if not isinstance(env, Mapping | None):
-            raise BroomishError(f"env must be a dict such as {{'k': 3}}, not {type(env).__name__}.")
-        return cls(ChainMap(env or {}, caller_variables()), env or {})  # type: ignore[arg-type]
+    matrix: ModelMatrix
 
 
 def pose(request: Request, environment: Environment) -> Problem:
-    scope = Scope(request.table, environment.variables, environment.functions)
+    scope = Scope(request.table, environment)
     frame = build_frame(request.terms(), scope, request.rows)
     predictors = read_predictors(frame)
     design = learn_design(frame.terms, predictors, request.contrasts)

@@ -12,15 +12,8 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from broomish.errors import (
-    BroomishError,
-    check_count,
-    check_positive,
-    choose,
-    listing,
-    public,
-    warn,
-)
+from broomish.checks import check_count, check_positive, choose, public
+from broomish.errors import BroomishError, listing, warn
 from broomish.formula.frame import numeric_response
 from broomish.formula.matrix import Dense
 from broomish.formula.rows import RowOptions
@@ -171,7 +164,7 @@ def rlm(
     check_positive("acc", acc)
     check_positive("k2", k2)
     settings = {"psi": psi, "k": k, "a": a, "b": b, "c": c, "scale_est": scale_est, "k2": k2}
-    _norm(settings)
+    _norm(settings)  # refuses bad constants before any work
     rows = RowOptions.of(subset, weights, offset, na_action)
     request = Request.of(rlm, formula, data, rows, contrasts, **settings, maxit=maxit, acc=acc)
     return fit_request(request, _fit, by, env)

@@ -21,7 +21,7 @@ def plain(text: object) -> str:
     return str(text).replace("$", r"\$")
 
 
-def canvas(n_panels: int, ax: Any, columns: int | None = None, scale: float = 1) -> list[Any]:
+def canvas(n_panels: int, ax: Any, scale: float = 1) -> list[Any]:
     """The user's axes, or those of a new figure."""
     from matplotlib import pyplot
     from matplotlib.axes import Axes
@@ -33,7 +33,7 @@ def canvas(n_panels: int, ax: Any, columns: int | None = None, scale: float = 1)
         if len(axes) < n_panels or not all(isinstance(item, Axes) for item in axes):
             raise BroomishError(f"ax must be {n_panels} matplotlib Axes, one for each panel.")
         return axes[:n_panels]
-    columns = columns or (n_panels if n_panels <= 3 else 2 if n_panels == 4 else 3)
+    columns = min(n_panels, 2 if n_panels <= 4 else 3)
     rows = math.ceil(n_panels / columns)
     size = np.multiply(_PANEL_INCHES, (columns, rows)) * (1.25 if n_panels == 1 else scale)
     figure = pyplot.figure(figsize=tuple(size), layout="constrained", FigureClass=OnceFigure)

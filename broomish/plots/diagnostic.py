@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from broomish.errors import BroomishError, check_count
+from broomish.checks import check_count
+from broomish.errors import BroomishError
 from broomish.formula.deparser import deparse
 from broomish.generics import plot
 from broomish.models.model import Model, as_model
@@ -42,7 +43,8 @@ _CONTOUR = {"color": GUIDE, "linestyle": "--", "linewidth": 0.9}
 _NOTE = {"color": GUIDE, "fontsize": 8}
 
 
-@plot.register(Model | ModelFit)
+@plot.register(Model)
+@plot.register(ModelFit)
 def plot_model(x: Any, which: Any = (1, 2, 3, 5), id_n: int = 3, ax: Any = None) -> Any:
     model = as_model(x, "plot")
     numbers = list(which) if pd.api.types.is_list_like(which) else [which]

@@ -12,7 +12,6 @@ from scipy import special
 
 from broomish.diagnostics.influence import Influence
 from broomish.errors import listing, warn
-from broomish.formula.matrix import ModelMatrix
 from broomish.models.glm import GeneralizedModel
 from broomish.models.model import Model
 from broomish.numerals import Array
@@ -143,7 +142,6 @@ class Panels:
 
     def _cells(self) -> tuple[Array, dict[float, str], list[str]] | None:
         """Each row's cell as a position, the first factor's ticks, and the factors' names."""
-        assert isinstance(self.model.matrix, ModelMatrix)
         named = {label: v for label, v in self.model.matrix.predictors.items() if v.is_coded}
         factors = list(named.values())
         if not factors:

@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
+import base64
+import html
+import io
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from broomish.checks import check_level, public
 from broomish.diagnostics.conditions import Conditions
 from broomish.diagnostics.transformations import BoxCox, rungs
-from broomish.errors import check_level, public
-from broomish.generics import plot
+from broomish.generics import plot, render_html
+from broomish.inference.bootstrap import Bootstrap
 from broomish.inference.confint import pick_coefficients
 from broomish.inference.distributions import dnorm, qchisq
 from broomish.inference.htests import name_of
-from broomish.inference.resampling import Bootstrap, PermutationTest
+from broomish.inference.permutation import PermutationTest
 from broomish.numerals import Array
 from broomish.plots.canvas import FILL, GUIDE, LINE, POINT, canvas, name_axes, plain
 from broomish.plots.diagnostic import draw_panel, finish
@@ -63,18 +67,16 @@ def gladder(x: Any, ax: Any = None) -> Any:
 
 @plot.register(BoxCox)
 def plot_boxcox(x: BoxCox, level: float = 0.95, ax: Any = None) -> Any:
-    check_level("level", level)
-    (ax,), (powers, likelihoods) = canvas(1, ax), x.curve()
-    cutoff, (low, high) = likelihoods.max() - qchisq(level, 1) / 2, x.interval(level)
-    best = powers[likelihoods.argmax()]
+    (low, high), (powers, likelihoods) = x.interval(level), x.curve()
+    (ax,), cutoff = canvas(1, ax), likelihoods.max() - qchisq(level, 1) / 2
     ax.plot(powers, likelihoods, color=POINT)
     ax.axhline(cutoff, color=GUIDE, linestyle=":")
     ax.annotate(f" {100 * level:g}%", (powers[0], cutoff), va="bottom", color=GUIDE)
     bottom = ax.get_ylim()[0]
     ax.vlines([end for end in (low, high) if end not in x.x[[0, -1]]], bottom, cutoff, GUIDE, ":")
-    ax.vlines(best, bottom, likelihoods.max(), LINE, "--")
+    ax.vlines(x.best, bottom, x.y.max(), LINE, "--")
     ax.set_ylim(bottom=bottom)
-    name_axes(ax, f"Box-Cox: λ = {best:.2f} ({low:.2f} to {high:.2f})", "λ", "log-Likelihood")
+    name_axes(ax, f"Box-Cox: λ = {x.best:.3g} ({low:.2f} to {high:.2f})", "λ", "log-Likelihood")
     return ax.figure.figure
 
 
@@ -102,12 +104,14 @@ def plot_bootstrap(x: Bootstrap, parm: Any = None, level: float = 0.95, ax: Any 
 def plot_permutation_test(x: PermutationTest, ax: Any = None) -> Any:
     (ax,), name = canvas(1, ax), "t" if x.df == 1 else "F"
     _histogram(ax, x.draws)
-    ax.axvline(x.statistic, color=LINE, label=f"observed {name} = {x.statistic:.3g}")
+    ax.axvline(x.statistic, color=LINE)
     if x.df == 1:
         ax.axvline(-x.statistic, color=LINE, linestyle=":")
-    ax.legend(framealpha=1, edgecolor="none")
     name_axes(
-        ax, f"{x.term}: p = {x.p_value:.3g}", f"{name} if the term had no effect", "Permutations"
+        ax,
+        f"{x.term}: observed {name} = {x.statistic:.3g}, p = {x.p_value:.3g}",
+        f"{name} if the term had no effect",
+        "Permutations",
     )
     return ax.figure.figure
 
@@ -125,6 +129,17 @@ def plot_conditions(x: Conditions, id_n: int = 3, ax: Any = None) -> Any:
         verdict = "" if np.isnan(test.p_value) else f" (p = {test.p_value:.2g})"
         draw_panel(own, replace(panel, title=condition + verdict), id_n)
     return finish(axes, panels, source, id_n, titled=ax is None)
+
+
+@render_html.register(Conditions)
+def conditions_html(x: Conditions) -> str:
+    from matplotlib import pyplot
+
+    picture, figure = io.BytesIO(), plot_conditions(x)
+    figure.savefig(picture, format="png")
+    pyplot.close(figure)
+    source = f"data:image/png;base64,{base64.b64encode(picture.getvalue()).decode()}"
+    return f'<img alt="Residual plots" src="{source}"><pre>{html.escape(repr(x))}</pre>'
 
 
 def _histogram(ax: Any, values: Array) -> Array:

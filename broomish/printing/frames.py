@@ -13,6 +13,7 @@ import pandas as pd
 from broomish.errors import BroomishError
 from broomish.generics import Printed, render, summary
 from broomish.inputs.convert import from_python
+from broomish.inputs.frames import ForeignTable, as_frame
 from broomish.inputs.vector import Vector
 from broomish.numerals import format_numbers, zap_small
 from broomish.printing import layout
@@ -35,7 +36,7 @@ class ColumnSummary(Printed):
         if not isinstance(self.entries.get("Mean"), float):
             return list(map(str, values))
         measures = np.array(values[: len(_QUANTITIES)])
-        measures[np.isfinite(measures)] = zap_small(measures[np.isfinite(measures)], 7)
+        measures[np.isfinite(measures)] = zap_small(measures[np.isfinite(measures)], 8)
         cells = format_numbers(measures, 4)
         if math.isnan(measures[3]):
             cells[3] = "NaN"
@@ -54,12 +55,18 @@ class FrameSummary(Printed):
 
 
 @summary.register(pd.DataFrame)
-def summarise_frame(x: pd.DataFrame) -> FrameSummary:
+@summary.register(ForeignTable)
+@summary.register(dict)
+def summarise_frame(x: Any) -> FrameSummary:
+    x = as_frame(x)
     columns = tuple(summarise_column(column, maxsum=7) for _, column in x.items())
     return FrameSummary(tuple(map(str, x.columns)), columns)
 
 
-@summary.register(pd.Series | np.ndarray | list)
+@summary.register(pd.Series)
+@summary.register(np.ndarray)
+@summary.register(pd.Categorical)
+@summary.register(list)
 def summarise_column(x: Any, maxsum: int = 100) -> ColumnSummary:
     try:
         vector = from_python(x, "x")

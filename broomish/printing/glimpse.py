@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from broomish.errors import BroomishError, check_count, public
+from broomish.checks import check_count, public
+from broomish.errors import BroomishError
 from broomish.formula.deparser import deparse, quote_name
 from broomish.formula.syntax import String
 from broomish.inputs.convert import from_python
-from broomish.inputs.table import as_frame
+from broomish.inputs.frames import as_frame
 from broomish.numerals import format_numbers
 from broomish.printing import layout
 

@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from broomish.errors import BroomishError, check_count, public
+from broomish.checks import check_count, public
+from broomish.errors import BroomishError
 from broomish.inference.tables import AnovaTable
-from broomish.inputs.table import as_frame, counts_rows
+from broomish.inputs.frames import as_frame, counts_rows
 from broomish.numerals import format_numbers, round_decimal
 from broomish.printing import layout
 
@@ -97,7 +98,9 @@ def kable(
     x = x.table if isinstance(x, AnovaTable) else x
     frame = x.to_frame(x.name or "x") if isinstance(x, pd.Series) else as_frame(x, "x")
     headings = list(map(str, frame.columns if col_names is None else col_names))
-    places = list(digits) if isinstance(digits, Sequence) else [digits] * frame.shape[1]
+    places: list[Any] = (
+        list(digits) if isinstance(digits, list | tuple) else [digits] * frame.shape[1]
+    )
     if not len(headings) == len(places) == frame.shape[1]:
         raise BroomishError(
             f"digits and col_names need a value for each of {frame.shape[1]} columns."

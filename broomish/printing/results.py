@@ -7,8 +7,9 @@ import textwrap
 from broomish.diagnostics.conditions import Conditions
 from broomish.diagnostics.transformations import BoxCox
 from broomish.generics import render
+from broomish.inference.bootstrap import Bootstrap
 from broomish.inference.htests import HypothesisTest
-from broomish.inference.resampling import Bootstrap, PermutationTest
+from broomish.inference.permutation import PermutationTest
 from broomish.inference.tables import AnovaTable
 from broomish.numerals import format_number, format_numbers
 from broomish.printing import layout

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from broomish.errors import BroomishError, listing, suggestion
-from broomish.generics import Printed, render, summary
+from broomish.generics import Printed, glance, render, summary, tidy
 from broomish.inference.wald import Wald
 from broomish.models.glm import GeneralizedModel
 from broomish.models.grouped import Groups
@@ -97,6 +97,16 @@ def summarise_model(x: Model) -> Summary:
         components |= {"r_squared": fit.r_squared, "adj_r_squared": fit.adj_r_squared}
         components["fstatistic"] = f if fit.df else None
     return Summary(x, components)
+
+
+@tidy.register(Summary)
+def tidy_summary(x: Summary, *args: Any, **options: Any) -> pd.DataFrame:
+    return tidy(x.model, *args, **options).dropna(subset="estimate").reset_index(drop=True)
+
+
+@glance.register(Summary)
+def glance_summary(x: Summary) -> pd.DataFrame:
+    return glance(x.model).drop(columns=["logLik", "AIC", "BIC", "deviance"])
 
 
 @summary.register(ModelFit)

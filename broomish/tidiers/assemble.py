@@ -12,8 +12,8 @@ from broomish.errors import BroomishError, listing
 from broomish.formula.frame import ModelFrame
 from broomish.inference.predict import Columns
 from broomish.inference.wald import Wald
-from broomish.inputs.table import Table, counts_rows
-from broomish.inputs.vector import Vector
+from broomish.inputs.frames import counts_rows
+from broomish.inputs.table import Table
 from broomish.numerals import Array
 
 _PREDICTED = {"fit": ".fitted", "lwr": ".lower", "upr": ".upper", "se.fit": ".se.fit"}
@@ -86,12 +86,11 @@ def spread_over(table: Table, frame: ModelFrame, columns: Columns) -> Columns:
 
 def _candidate_rows(table: Table, frame: ModelFrame) -> Iterator[Array]:
     """Where each fitted row may stand in `table`: by its label, or else by its position."""
-    if table.index.is_unique and not table.index.equals(frame.all_labels):
-        labels = frame.labels(frame.rows)
-        if labels.nlevels == table.index.nlevels:
-            rows = table.index.get_indexer(labels)
-            if rows.min() >= 0 or table.index.isin(frame.all_labels).all():
-                yield rows
+    ours, theirs = frame.scope().own_labels(len(frame.all_labels)), table.labels
+    if ours is not None and theirs is not None and theirs.is_unique and not theirs.equals(ours):
+        rows = theirs.to_flat_index().get_indexer(frame.labels(frame.rows).to_flat_index())
+        if rows.min() >= 0 or theirs.to_flat_index().isin(ours.to_flat_index()).all():
+            yield rows
     if len(table) == len(frame.all_labels):
         yield frame.positions
     if len(table) == len(frame):
@@ -99,18 +98,13 @@ def _candidate_rows(table: Table, frame: ModelFrame) -> Iterator[Array]:
 
 
 def _agrees(table: Table, rows: Array, frame: ModelFrame) -> bool:
-    source = frame.table
-    if source is None or len(source) != len(frame.all_labels):
-        return True
-    shared = [name for name in frame.sources.per_row if name in source and name in table]
-    given, fitted = rows[rows >= 0], frame.positions[rows >= 0]
-    return all(_same(table.column(n).take(given), source.column(n).take(fitted)) for n in shared)
-
-
-def _same(a: Vector, b: Vector) -> bool:
-    if a.is_coded != b.is_coded:
-        return True  # a column that was recoded since says nothing about the rows
-    if a.is_coded:
-        a = a.with_levels(b.labels)
-        return bool(((a.values == b.values) | (a.values < 0)).all())
-    return np.array_equal(a.values, b.values, equal_nan=True)
+    """Whether each of the model's variables that `table` has is the same there, on these rows."""
+    given, fitted, scope = rows[rows >= 0], frame.positions[rows >= 0], frame.scope()
+    for key in frame.sources.per_row:
+        name = key if key in table else key.rpartition("$")[2]
+        if name in table and len(ours := scope.lookup(key)) == len(frame.all_labels):
+            theirs = table.column(name).take(given)
+            # A column that has since been recoded says nothing about the rows.
+            if theirs.is_coded == ours.is_coded and not theirs.equals(ours.take(fitted)):
+                return False
+    return True

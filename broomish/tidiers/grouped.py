@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from broomish.errors import BroomishError, check_keywords, listing
+from broomish.checks import check_arguments
+from broomish.errors import BroomishError, listing
 from broomish.generics import augment, glance, tidy
 from broomish.inference.predict import Columns, predict_fitted
 from broomish.inputs.table import Rows, Table
@@ -19,7 +20,7 @@ from broomish.tidiers import assemble, models
 
 @tidy.register(Groups)
 def tidy_groups(x: Groups, *args: Any, **options: Any) -> pd.DataFrame:
-    check_keywords("tidy", models.tidy_columns, options)
+    check_arguments("tidy", models.tidy_columns, (x, *args), options)
     tables = [fit and models.tidy_columns(fit, *args, **options) for fit in x.fits]
     fitted = [table for table in tables if table]
     terms = list(dict.fromkeys(term for table in fitted for term in table["term"]))
@@ -49,7 +50,9 @@ def augment_groups(
     type_predict: str | None = None,
     type_residuals: str = "deviance",
 ) -> pd.DataFrame:
-    wanted = models.read_wanted(next(iter(x.values())), se_fit, interval, conf_level, type_predict)
+    wanted = models.read_wanted(
+        next(iter(x.values())), data, newdata, se_fit, interval, conf_level, type_predict
+    )
     if data is None and newdata is None:
         options = (se_fit, interval, conf_level, type_predict, type_residuals)
         return _augment_frames(x, options)

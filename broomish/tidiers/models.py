@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from broomish.checks import check_level, choose
 from broomish.diagnostics.influence import Influence
 from broomish.diagnostics.measures import unless_robust
-from broomish.errors import BroomishError, check_level, choose
+from broomish.errors import BroomishError
 from broomish.formula.replay import new_response
 from broomish.generics import augment, glance, tidy
 from broomish.inference.confint import intervals
@@ -52,20 +54,14 @@ def tidy_model(
     return pd.DataFrame(tidy_columns(x, conf_int, conf_level, exponentiate, vcov), copy=False)
 
 
+@functools.singledispatch
 def glance_values(x: Model) -> dict[str, Any]:
-    likelihood = x.likelihood
-    shared = {
-        "logLik": likelihood.value,
-        "AIC": likelihood.criterion(),
-        "BIC": likelihood.bic,
-        "deviance": x.deviance,
-    }
-    if isinstance(x, RobustModel):
-        return {"sigma": x.s, "converged": x.converged, **shared, "nobs": x.nobs}
-    shared |= {"df.residual": x.residual_df, "nobs": x.nobs}
-    if isinstance(x, GeneralizedModel):
-        return {"null.deviance": x.null_deviance, "df.null": x.df_null, **shared}
-    assert isinstance(x, LinearModel)
+    """The one row, as plain values that a fit with `by` can stack."""
+    raise NotImplementedError
+
+
+@glance_values.register
+def _(x: LinearModel) -> dict[str, Any]:
     x.warn_if_perfect()
     overall = x.overall
     return {
@@ -75,8 +71,26 @@ def glance_values(x: Model) -> dict[str, Any]:
         "statistic": overall.statistic,
         "p.value": overall.p_value,
         "df": overall.df or math.nan,
-        **shared,
+        **_criteria(x),
+        "df.residual": x.residual_df,
+        "nobs": x.nobs,
     }
+
+
+@glance_values.register
+def _(x: RobustModel) -> dict[str, Any]:
+    return {"sigma": x.s, "converged": x.converged, **_criteria(x), "nobs": x.nobs}
+
+
+@glance_values.register
+def _(x: GeneralizedModel) -> dict[str, Any]:
+    null = {"null.deviance": x.null_deviance, "df.null": x.df_null}
+    return {**null, **_criteria(x), "df.residual": x.residual_df, "nobs": x.nobs}
+
+
+def _criteria(x: Model) -> dict[str, float]:
+    fit = x.likelihood
+    return {"logLik": fit.value, "AIC": fit.criterion(), "BIC": fit.bic, "deviance": x.deviance}
 
 
 @glance.register(Model)
@@ -95,7 +109,7 @@ def augment_model(
     type_predict: str | None = None,
     type_residuals: str = "deviance",
 ) -> pd.DataFrame:
-    wanted = read_wanted(x, se_fit, interval, conf_level, type_predict)
+    wanted = read_wanted(x, data, newdata, se_fit, interval, conf_level, type_predict)
     if newdata is not None:
         table = Table.of(newdata, "newdata")
         return assemble.beside(table, new_row_columns(x, table, wanted))
@@ -110,7 +124,11 @@ def augment_model(
     return pd.DataFrame({**assemble.row_names(labels), **own}, labels, copy=False)
 
 
-def read_wanted(x: Model, se_fit: bool, interval: str, level: float, scale: str | None) -> Wanted:
+def read_wanted(
+    x: Model, data: Any, newdata: Any, se_fit: bool, interval: str, level: float, scale: str | None
+) -> Wanted:
+    if data is not None and newdata is not None:
+        raise BroomishError("Give data= for the fitted rows or newdata= for others, not both.")
     check_level("conf_level", level)
     if scale is not None and not isinstance(x, GeneralizedModel):
         raise BroomishError("type_predict is for glm() only. Leave it out.")

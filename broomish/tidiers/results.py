@@ -6,12 +6,14 @@ from typing import Any
 
 import pandas as pd
 
+from broomish.checks import check_level
 from broomish.diagnostics.conditions import Conditions
 from broomish.diagnostics.transformations import BoxCox
-from broomish.errors import BroomishError, check_level
+from broomish.errors import BroomishError
 from broomish.generics import glance, tidy
+from broomish.inference.bootstrap import Bootstrap
 from broomish.inference.htests import HypothesisTest
-from broomish.inference.resampling import Bootstrap, PermutationTest
+from broomish.inference.permutation import PermutationTest
 from broomish.inference.tables import AnovaTable
 from broomish.tidiers.assemble import one_row
 

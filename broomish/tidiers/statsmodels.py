@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import patsy
-from statsmodels.base.wrapper import ResultsWrapper
 
-from broomish.errors import BroomishError, check_level, listing
+from broomish.checks import check_level
+from broomish.errors import BroomishError, listing
 from broomish.formula.deparser import quote_name
 from broomish.formula.design import INTERCEPT
 from broomish.formula.frame import OFFSET, WEIGHTS
@@ -19,7 +19,7 @@ from broomish.generics import augment, glance, tidy
 from broomish.inference.predict import Columns, Wanted, describe
 from broomish.inference.wald import Wald
 from broomish.inputs.table import Table
-from broomish.models.foreign import adopt, family_of, kind_of
+from broomish.models.foreign import StatsmodelsResults, adopt, family_of, kind_of
 from broomish.models.glm import GeneralizedModel
 from broomish.models.model import Model
 from broomish.models.rlm import RobustModel
@@ -28,7 +28,7 @@ from broomish.tidiers import assemble, models
 from broomish.tidiers.term_names import has_formula, term_names, variable_label, variable_labels
 
 
-@tidy.register(ResultsWrapper)
+@tidy.register(StatsmodelsResults)
 def tidy_results(
     x: Any,
     conf_int: bool = False,
@@ -56,7 +56,7 @@ def tidy_results(
     )
 
 
-@glance.register(ResultsWrapper)
+@glance.register(StatsmodelsResults)
 def glance_results(x: Any) -> pd.DataFrame:
     values = models.glance_values(adopt(x))
     if values.get("df", 0) > 0 and not _has_plain_covariance(x):
@@ -64,7 +64,7 @@ def glance_results(x: Any) -> pd.DataFrame:
     return assemble.one_row(values)
 
 
-@augment.register(ResultsWrapper)
+@augment.register(StatsmodelsResults)
 def augment_results(
     x: Any,
     data: Any = None,
@@ -76,7 +76,7 @@ def augment_results(
     type_residuals: str = "deviance",
 ) -> pd.DataFrame:
     model = adopt(x)
-    wanted = models.read_wanted(model, se_fit, interval, conf_level, type_predict)
+    wanted = models.read_wanted(model, data, newdata, se_fit, interval, conf_level, type_predict)
     if newdata is not None:
         return _augment_new(x, model, wanted, newdata)
     predicted = _predict(x, model, wanted, np.asarray(x.model.exog, dtype=float), model.linear)
@@ -84,7 +84,7 @@ def augment_results(
     if data is not None:
         table = Table.of(data)
         return assemble.beside(table, assemble.spread_over(table, model.frame, columns))
-    labels = model.frame.labels(None)
+    labels = model.frame.labels(model.frame.rows)
     return pd.DataFrame({**assemble.row_names(labels), **_variables(x, model), **columns}, labels)
 
 
@@ -112,10 +112,13 @@ def _variables(results: Any, model: Model) -> Columns:
         data = source.data.frame
         data = data if isinstance(data, pd.DataFrame) else pd.DataFrame(data)
         rows = np.delete(np.arange(len(data)), getattr(source.data, "missing_row_idx", []))
-        if len(rows) == len(model.observed):
+        if data.index.is_unique and source.data.row_labels is not None:  # it may have been sorted
+            rows = data.index.get_indexer(source.data.row_labels)
+        if len(rows) == len(model.observed) and rows.min() >= 0:
             for name, column in data.items():
                 label = quote_name(str(name))
-                by_term[label] = by_term[f"factor({label})"] = column.array[rows]
+                by_term[f"factor({label})"] = column.array[rows]
+                by_term.setdefault(label, column.array[rows])
         labels = [label for label in variable_labels(source) if label in by_term]
         predictors = {
             label.strip("`"): pd.Categorical(by_term[label])
@@ -158,7 +161,8 @@ def _augment_new(results: Any, model: Model, wanted: Wanted, newdata: Any) -> pd
 def _new_matrix(source: Any, table: Table) -> Array:
     frame = table.frame.reset_index(drop=True)
     if not has_formula(source):
-        frame = frame.rename(columns=str).assign(const=1.0, Intercept=1.0)
+        frame = frame.rename(columns=str)
+        frame = frame.assign(**{name: 1.0 for name in ("const", "Intercept") if name not in frame})
         if absent := [name for name in source.exog_names if str(name) not in frame]:
             raise BroomishError(
                 f"newdata lacks the columns {listing(absent)}, which the model uses."

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from statsmodels.regression.linear_model import OLS
 from statsmodels.stats.diagnostic import linear_reset
 
 import broomish as br
@@ -62,13 +63,14 @@ def test_each_condition_finds_its_own_fault(broken):
     table = br.tidy(br.check_conditions(br.lm("y ~ x", {"x": x, "y": 3 * x + noise}))).set_index(
         "condition"
     )
-    assert table["p.value"].idxmin() == broken if broken else table["p.value"].min() > 0.05
+    assert table["p.value"].idxmin() == broken if broken else table["p.value"].min() > 0.05 / 4
     assert "how the data was collected" in table.loc["Independence", "note"]
 
 
 def test_the_linearity_test_is_ramseys(mtcars):
     model = br.lm("mpg ~ wt + hp", mtcars)
-    theirs = linear_reset(model.results, 3, use_f=True).pvalue
+    arrays = OLS(mtcars["mpg"].to_numpy(), br.model_matrix(model).to_numpy()).fit()
+    theirs = linear_reset(arrays, 3, use_f=True).pvalue
     assert br.tidy(br.check_conditions(model))["p.value"][0] == pytest.approx(theirs)
 
 

@@ -25,6 +25,7 @@ RUNAWAYS = {
     "repeats": "y ~ rep(x0, 1e9)",
     "degree": "y ~ poly(x0, 1e9, raw = TRUE)",
     "variables in poly": f"y ~ poly({', '.join(NAMES)}, degree = 10)",
+    "long polynomial": "y ~ poly(1:1e6, 100)",
     "spline": "y ~ ns(x0, 1e9)",
     "intervals": "y ~ cut(x0, 1e9)",
     "width": "y ~ factor(x0):factor(x1):factor(x2):factor(x3):factor(x4)",

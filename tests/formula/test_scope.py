@@ -96,3 +96,18 @@ def test_subset_by_labels_positions_and_booleans_agree(d):
         assert_same_fit(br.lm("y ~ x", d, subset=subset), expected)
     with refuses("ambiguous", "df.index[positions]"):
         br.lm("y ~ x", d, subset=[1, 2, 3])
+
+
+def test_a_lambda_sees_the_function_that_it_is_written_in(d):
+    degree = 3  # noqa: F841
+    assert d.pipe(lambda rows: br.lm("y ~ poly(x, degree)", rows)).rank == 4
+
+
+def test_the_fitted_values_and_residuals_of_a_model_can_be_named(d):
+    m = br.lm("y ~ x", d)
+    spread = br.lm("abs(resid(m)) ~ m$fitted.values")
+    assert_same_fit(spread, br.lm("e ~ f", {"e": m.resid.abs(), "f": m.fitted}), names=False)
+    expected = br.lm("y ~ x", d, weights=1 / br.fitted(spread) ** 2)
+    assert_same_fit(br.lm("y ~ x", d, weights="1/fitted(spread)^2"), expected)
+    with refuses("can use only fitted(m)"):
+        br.lm("y ~ m$rank", d)

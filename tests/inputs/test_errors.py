@@ -2,6 +2,7 @@
 
 import inspect
 import io
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -29,6 +30,8 @@ def with_stray(d, stray):
         (lambda d: with_stray(d, "not measured"), ["'not measured'"]),
         (lambda d: d["x"].astype(object).mask(d.index == 3, "n/a"), ["'n/a'"]),
         (lambda d: d["w"].astype(str).mask(d.index == 3, "?"), ["'?'"]),
+        (lambda d: (d["k"] // 4 + 50).astype(str), ["pd.to_numeric"]),
+        (lambda d: pd.date_range("2020", periods=40).strftime("%b %d, %Y"), ["dates"]),
         (lambda d: d["x"].astype(str), ["pd.to_numeric(df['x'])"]),
         (lambda d: pd.date_range("2020", periods=40).astype(str), ["dates", "pd.to_datetime"]),
     ],
@@ -41,6 +44,7 @@ def test_a_measurement_read_as_text(d, spoil, fragments):
     for call in (br.shapiro_test, br.ladder, lambda x: br.rmse(bad, "y", "x")):
         with refuses(*fragments):
             call(bad["x"])
+    warnings.filterwarnings("ignore", ".*which is fitted as a group")
     assert br.lm("y ~ factor(x)", bad).rank == bad["x"].nunique()
 
 
@@ -84,7 +88,7 @@ def test_a_misread_file(text, fragments):
         (lambda d: br.lm("y ~ x", d, weights="0 * w"), ["All the weights are zero"]),
         (lambda d: br.lm("y ~ x", d, weights=[1, 2]), ["weights has 2 values", "40 rows"]),
         (lambda d: br.lm("y ~ x", d, weights=d["w"].iloc[1:]), ["cannot be aligned", "labels 0"]),
-        (lambda d: br.lm("y ~ x", d, weights="g"), ["weights must be", "text"]),
+        (lambda d: br.lm("y ~ x", d, weights="g"), ["'weights' must be", "text"]),
         (lambda d: br.lm("y ~ x", d, wieghts="w"), ["Did you mean 'weights'?"]),
         (lambda d: br.lm("y ~ x", d, na_action="drop"), ["'omit', 'exclude', 'fail'"]),
         (lambda d: br.lm("y ~ g", d, contrasts={"G": "contr.sum"}), ["Did you mean 'g'?"]),
@@ -130,6 +134,11 @@ def test_bad_arguments(d, call, fragments):
         (lambda m: br.tidy(m, conf_int="FALSE"), ["True or False"]),
         (lambda m: br.tidy(m, vcov="HC9"), ["'HC3'"]),
         (lambda m: m.update(wieghts="w"), ["Did you mean 'weights'?"]),
+        (lambda m: br.tidy(m, 0.9), ["conf_int=0.9", "True or False"]),
+        (lambda m: br.step(m, k="log(n)"), ["k='log(n)'"]),
+        (lambda m: br.pt(2, 10, 1), ["Name the rest"]),
+        (lambda m: br.augment(m, m.model, m.model), ["not both"]),
+        (lambda m: m.update(subset="x > 2020-01-30"), ["date in quotes"]),
         (lambda m: br.plot(m, which=7), ["1 to 6"]),
         (lambda m: br.hatvalues(br.tidy(m)), ["hatvalues() needs a model", "DataFrame"]),
     ],
@@ -151,8 +160,24 @@ def test_levels_that_differ_by_case_or_spaces_warn(d, twin):
         br.lm("y ~ g", d.assign(g=d["g"].mask(d.index < 2, twin)))
 
 
+def test_marks_of_missing_values_in_text(d):
+    answers = d["flag"].map({True: "yes", False: "no"}).mask(d.index < 3, "?")
+    with warns("level '?'", "replace it with NaN"):
+        br.lm("y ~ answer", d.assign(answer=answers))
+    for column in (answers, answers.astype("category")):
+        with refuses("'?'", "count as an outcome"):
+            br.glm("answer ~ x", "binomial", d.assign(answer=column))
+
+
+def test_a_near_miss_in_a_comparison_or_an_update_warns(d):
+    with warns("No value equals 'b'", "Did you mean 'B'?"):
+        br.lm("y ~ x", d, subset="g != 'b'")
+    with warns("no 'X' to remove", "Did you mean 'x'?"):
+        br.lm("y ~ x", d).update(". ~ . - X")
+
+
 def test_rows_lost_to_a_transform_warn_at_the_users_line(d):
     d.loc[3, "x"], d.loc[5, "x"] = -1, np.nan
-    with warns("sqrt(x)", "1 row", ": 3.") as caught:
+    with warns("sqrt(x)", "in 1 of the rows", ": 3.") as caught:
         assert br.lm("y ~ sqrt(x)", d).nobs == 38
     assert caught[0].filename == __file__

@@ -54,6 +54,7 @@ def test_same_model(d, form, fit):
         np.testing.assert_allclose(np.sort(column.dropna()), np.sort(br.fitted(expected)))
 
 
+@pytest.mark.filterwarnings("ignore:These groups could not be fitted")  # the empty rows' group
 @pytest.mark.parametrize("form", FORMS)
 def test_every_kind_of_function_takes_it(d, form, capsys):
     data = FORMS[form](d)

@@ -55,6 +55,8 @@ prints("print(step(gamma0, '~ . + a + hp + drat'))", step(gamma0, ~ . + a + hp +
 prints("print(update(large, 'log(.) ~ . - wt:a - 1', subset='hp > 90'))",
        update(large, log(.) ~ . - wt:a - 1, subset = hp > 90))
 
+tabulates("tidy(summary(large))", tidy(summary(large)))
+tabulates("glance(summary(large))", glance(summary(large)))
 tabulates("AIC(small, large, gamma)", AIC(small, large, gamma))
 tabulates("BIC(small, weighted)", BIC(small, weighted))
 equals("[sigma(robust), sigma(gamma), logLik(robust), AIC(small, k=3)]",

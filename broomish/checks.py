@@ -1,0 +1,89 @@
+"""Checks of the arguments that users pass, worded alike everywhere."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import math
+import numbers
+from collections.abc import Callable, Collection
+from typing import Any, ParamSpec, TypeVar
+
+import numpy as np
+
+from broomish.errors import BroomishError, CallError, listing, suggestion
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+def choose(option: str, value: object, choices: Collection[str]) -> str:
+    """The choice that `value` names. As in R, an unambiguous abbreviation will do."""
+    if isinstance(value, str) and value:
+        matches = [value] if value in choices else [c for c in choices if c.startswith(value)]
+        if len(matches) == 1:
+            return matches[0]
+    raise BroomishError(
+        f"{option}={value!r} is not supported.{suggestion(str(value), choices)} "
+        f"Choose from {listing(choices, 20)}."
+    )
+
+
+def check_level(option: str, level: float) -> None:
+    """Refuse a confidence level that is not a proportion."""
+    is_number = isinstance(level, numbers.Real)
+    if not (is_number and 0 < level < 1):
+        meant = level / 100 if is_number and 1 < level < 100 else 0.95
+        raise BroomishError(
+            f"{option}={level!r} must lie between 0 and 1: "
+            f"write {option}={meant:g} for {100 * meant:g}%."
+        )
+
+
+def check_positive(option: str, value: float, or_zero: bool = False) -> None:
+    """Refuse a tuning constant, penalty or tolerance that is not a positive number."""
+    if not (isinstance(value, numbers.Real) and (0 < value < math.inf or (or_zero and value == 0))):
+        raise BroomishError(f"{option}={value!r} must be a positive number.")
+
+
+def check_count(option: str, value: int, least: int = 1) -> None:
+    """Refuse a count that is not a whole number."""
+    if not (isinstance(value, numbers.Integral) and value >= least):
+        raise BroomishError(f"{option}={value!r} must be a whole number, {least} or more.")
+
+
+@functools.lru_cache(maxsize=256)
+def _parameters(function: Callable[..., Any]) -> dict[str, inspect.Parameter]:
+    return dict(inspect.signature(function).parameters)
+
+
+def check_arguments(
+    name: str, function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]
+) -> None:
+    """Refuse what does not fit the signature, and a switch such as "FALSE", which is truthy."""
+    known = _parameters(function)
+    kinds = {parameter.kind for parameter in known.values()}
+    positional = [key for key, p in known.items() if p.kind is p.POSITIONAL_OR_KEYWORD]
+    for keyword in kwargs:
+        if keyword not in known and inspect.Parameter.VAR_KEYWORD not in kinds:
+            raise CallError(
+                f"{name}() has no argument {keyword!r}.{suggestion(keyword, known)} "
+                f"Its arguments are {', '.join(known)}."
+            )
+    if len(args) > len(positional) and inspect.Parameter.VAR_POSITIONAL not in kinds:
+        raise CallError(f"{name}() takes only {', '.join(positional)} by position. Name the rest.")
+    for keyword, value in (*zip(positional, args), *kwargs.items()):
+        is_switch = keyword in known and isinstance(known[keyword].default, bool)
+        if is_switch and not (isinstance(value, int | np.bool_) and value >= 0):
+            raise BroomishError(f"{keyword}={value!r} must be True or False.")
+
+
+def public(function: Callable[P, T]) -> Callable[P, T]:
+    """Make a function answer a misspelt keyword with the right one."""
+
+    @functools.wraps(function)
+    def checked(*args: P.args, **kwargs: P.kwargs) -> T:
+        check_arguments(function.__name__, function, args, kwargs)
+        return function(*args, **kwargs)
+
+    return checked
