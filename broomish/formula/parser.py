@@ -29,6 +29,7 @@ from broomish.formula.syntax import (
     Unary,
     binding,
 )
+from broomish.inputs.convert import composed
 
 _TOKEN = re.compile(
     rf"""(?P<space>\s+|\#[^\n]*)
@@ -80,7 +81,7 @@ def parse_formula(text: object) -> Formula:
 def parse(text: str) -> Node:
     """Parse a formula or an expression."""
     limits.FORMULA_LENGTH.check(len(text), "The formula")
-    tree = _Parser(text).whole()
+    tree = _Parser(composed(text)).whole()
     level, depth = [tree], 0
     while level := [child for node in level for child in node.children]:
         depth += 1

@@ -135,7 +135,7 @@ def qt(p: Any, df: Any, *, lower_tail: bool = True) -> Any:
     """
     side, tail = np.sign(p - 0.5), np.minimum(p, 1 - p)
     size = np.where(tail == 0, np.inf, -lower_t_quantile(tail, df))
-    return _sign(lower_tail) * side * size
+    return _sign(lower_tail) * side * size + 0.0  # never -0.0
 
 
 @_vectorised

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import datetime
 import numbers
+import unicodedata
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,11 @@ from broomish.numerals import Array, as_character
 def library_of(value: object) -> str:
     """The package that defines a value's type, known without importing that package."""
     return type(value).__module__.partition(".")[0]
+
+
+def composed(text: str) -> str:
+    """The one spelling of text that Unicode has two for, such as é as e and an accent."""
+    return unicodedata.normalize("NFC", text)
 
 
 def is_value(value: object) -> bool:
@@ -112,7 +118,7 @@ def _from_objects(column: Any, name: str) -> Vector:
         return np.append(np.asarray(per_value, dtype=float), np.nan)[codes]
 
     if types == {str}:
-        return Vector(codes, "text", tuple(values))
+        return relabel(codes, list(map(composed, values)), "text")
     if values and all_are(bool, np.bool_):
         return Vector(expand(values), "logical")
     if all_are(numbers.Number, np.bool_) and not any(issubclass(t, complex) for t in types):
@@ -135,7 +141,8 @@ def _label(level: object) -> str:
         return "TRUE" if level else "FALSE"
     if isinstance(level, float | np.floating):
         return as_character(float(level))
-    return str(level).removesuffix(" 00:00:00") if isinstance(level, pd.Timestamp) else str(level)
+    label = composed(str(level))
+    return label.removesuffix(" 00:00:00") if isinstance(level, pd.Timestamp) else label
 
 
 def _unusable(value: object, name: str) -> BroomishError:

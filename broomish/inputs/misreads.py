@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import re
+import unicodedata
 from collections.abc import Sequence
 
 import pandas as pd
@@ -112,7 +113,7 @@ def warn_of_near_miss(wanted: Sequence[str], levels: Sequence[str]) -> None:
 
 
 def _loosely(level: str) -> str:
-    return "".join(level.casefold().split())
+    return "".join(unicodedata.normalize("NFKC", level).casefold().split()).rstrip(".")
 
 
 def warn_of_odd_levels(levels: Sequence[str], name: str) -> None:
@@ -127,8 +128,9 @@ def warn_of_odd_levels(levels: Sequence[str], name: str) -> None:
         twin = seen.setdefault(_loosely(level), level)
         if twin != level:
             warn(
-                f"The levels {twin!r} and {level!r} of {name!r} differ only by case or spaces, and "
-                "are fitted as separate groups. To merge them, use .str.strip().str.lower()."
+                f"The levels {twin!r} and {level!r} of {name!r} differ only by case or spaces or "
+                "the like, and are fitted as separate groups. To merge them use .replace(), or "
+                ".str.strip().str.lower()."
             )
             return
 

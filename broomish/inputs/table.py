@@ -10,7 +10,7 @@ import pandas as pd
 
 from broomish.errors import BroomishError
 from broomish.inputs.caller import variable_name
-from broomish.inputs.convert import from_column
+from broomish.inputs.convert import composed, from_column
 from broomish.inputs.frames import as_frame, has_labels
 from broomish.inputs.loose import Loose
 from broomish.inputs.misreads import check_text
@@ -31,7 +31,7 @@ class Table:
         self._frame = frame.copy(deep=not _COPY_ON_WRITE)
         self._keys: dict[str, list[Any]] = {}
         for label in frame.columns.tolist():
-            self._keys.setdefault(str(label), []).append(label)
+            self._keys.setdefault(composed(str(label)), []).append(label)
         self._arrays: dict[str, Any] = {}
         self._vectors: dict[str, Vector] = {}
         self._checked: set[str] = set()

@@ -154,7 +154,7 @@ def test_no_function_swallows_an_unknown_keyword(d, name):
         getattr(br, name)(br.lm("y ~ x", d), nonsense=1)
 
 
-@pytest.mark.parametrize("twin", ["A", "a "])
+@pytest.mark.parametrize("twin", ["A", "a ", "a.", "ａ"])
 def test_levels_that_differ_by_case_or_spaces_warn(d, twin):
     with warns(repr(twin), "differ only by case or spaces"):
         br.lm("y ~ g", d.assign(g=d["g"].mask(d.index < 2, twin)))

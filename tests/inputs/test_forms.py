@@ -101,3 +101,11 @@ def test_timestamps_count_seconds_also_in_new_data_at_midnight(d):
     model = br.lm("y ~ k", d.assign(k=stamps))
     midnight = br.predict(model, {"k": pd.Timestamp("1970-01-02")}).item()
     assert np.isclose(midnight, br.coef(model) @ [1, 86_400])
+
+
+def test_both_unicode_spellings_of_an_accent_are_one(d):
+    one, two = "\u00e9", "e\u0301"
+    expected = br.lm(f"y ~ {one}", d.assign(**{one: np.resize([one, "z"], 40)}))
+    assert_same_fit(
+        br.lm(f"y ~ {one}", d.assign(**{two: np.resize([one, "z", two, "z"], 40)})), expected
+    )
