@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from broomish import limits
-from broomish.errors import BroomishError, listing, suggestion
-from broomish.formula import operators
+from broomish.errors import BroomishError, listing
+from broomish.formula import hints, operators
 from broomish.formula.arguments import bind
 from broomish.formula.deparser import deparse, quote_name
 from broomish.formula.functions import FUNCTIONS, SUMMARIES, cbind
@@ -46,25 +46,6 @@ _KEYWORDS = {
 }
 _WIDENING = ("poly", "bs", "ns", "cbind")
 _PACKAGES = ("base", "stats", "splines")
-_R_SPELLING = {
-    **dict.fromkeys(("ln", "log_e"), "log(x)"),
-    **dict.fromkeys(("power", "pow", "square"), "I(x^2)"),
-    **dict.fromkeys(("standardize", "zscore"), "scale(x)"),
-    **dict.fromkeys(("Categorical", "astype"), "factor(x)"),
-    **{f"arc{name}": f"a{name}(x)" for name in ("sin", "cos", "tan", "sinh")},
-    "center": "scale(x, scale = FALSE)",
-    "cr": "ns(x, df = 3)",
-    "where": "ifelse(test, yes, no)",
-    "if_else": "ifelse(test, yes, no)",
-    "ceil": "ceiling(x)",
-    "std": "sd(x)",
-    "len": "length(x)",
-    "isin": "x %in% c(...)",
-    "isna": "is.na(x)",
-    "minimum": "pmin(x, y)",
-    "maximum": "pmax(x, y)",
-    "logit": "qlogis(p)",
-}
 
 
 def evaluate(node: Node, scope: Scope, learned: Mapping[str, Any] | None = None) -> Vector:
@@ -133,7 +114,7 @@ class _Evaluator:
         if name not in FUNCTIONS or node.package not in (None, *_PACKAGES):
             if (held := self.held(node)) is not None:
                 return held
-            raise BroomishError(_unknown_function(node))
+            raise BroomishError(hints.unknown_function(node, FUNCTIONS))
         if self.scope.as_fitted is not None:
             before = evaluate(node, self.scope.as_fitted)
             if name in SUMMARIES:
@@ -247,25 +228,3 @@ def _pick_columns(which: Vector, names: tuple[str, ...]) -> list[int]:
     if min(picked, default=-1) < 0:
         raise BroomishError(f"That picks no single one of the columns {listing(names)}.")
     return picked
-
-
-def _unknown_function(node: Call) -> str:
-    name = node.function
-    first = node.children[0] if node.children else Name("x")
-    if name == "C":
-        return (
-            f"C() is not supported. Write factor({', '.join(first.names())}), and for other "
-            "codings use relevel() or the contrasts= argument."
-        )
-    if name == "Q" and isinstance(first, String):
-        return f"R writes {deparse(node)} as `{first.value}`."
-    bare = name.rpartition(".")[2] if not name.startswith(("as.", "is.")) else name
-    if bare in _R_SPELLING:
-        return f"R writes {name}() as {_R_SPELLING[bare]}."
-    if bare in FUNCTIONS and bare != name:
-        return f"R writes {name}() as {bare}({deparse(first)})."
-    prefix = f"{node.package}::" if node.package else ""
-    return (
-        f"The function {prefix}{name}() is not supported in formulas.{suggestion(name, FUNCTIONS)} "
-        f"Pass your own as env={{{name!r}: ...}}, or compute the column first."
-    )

@@ -62,6 +62,12 @@ def _evaluate_variables(terms: Terms, scope: Scope) -> dict[str, Vector]:
         is_plain = isinstance(variable.node, Name | Dollar | Index)
         if vector.kind == "text" and is_plain and position in terms.predictors:
             scope.check_text(variable.name, variable.label, vector)
+        from_dot = not variable.node.span.text
+        if from_dot and variable.name.startswith("Unnamed: ") and position in terms.predictors:
+            warn(
+                f"The dot brings in {variable.name!r}, which is probably a file's row numbers. "
+                "Read it with index_col=0, or drop that column."
+            )
         if vector.kind == "matrix":
             width += len(vector.labels)
             limits.WIDTH.check(width, "The model matrix")

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from broomish import limits
 from broomish.errors import BroomishError
-from broomish.formula import syntax
+from broomish.formula import hints, syntax
 from broomish.formula.syntax import (
     Argument,
     Call,
@@ -42,20 +42,6 @@ _TOKEN = re.compile(
 )
 _ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|.)", re.DOTALL)
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r"}
-_HINTS = {
-    "and": "R writes 'and' as &.",
-    "or": "R writes 'or' as |.",
-    "in": "R writes 'in' as %in%, as in g %in% c('a', 'b').",
-    "if": "R writes a choice as ifelse(test, yes, no).",
-    "=": "Write == to compare, and ~ between the response and the predictors.",
-    "<-": "Leave out the assignment, or write '< -' to compare with a negative number.",
-    "~": "A formula has one ~. R writes 'not' as !.",
-    "%": "R writes the remainder as %%.",
-    "[": "R writes a vector as c(1, 2).",
-    "{": "R protects arithmetic with I(), as in I(x^2).",
-    **dict.fromkeys("\"'`", "This quote is never closed."),
-    **dict.fromkeys("“”‘’∼˜−–×∗ˆ", "This is a typeset character: retype it from the keyboard."),
-}
 
 
 class Token(NamedTuple):
@@ -135,7 +121,7 @@ class _Parser:
         token = self.next
         if token.kind == "end":
             return token.span.error(f"The formula ends where {wanted} should follow.")
-        hint = _HINTS.get(token.text, "")
+        hint = hints.FOR_TOKENS.get(token.text, "")
         if not hint and token.kind in ("name", "number"):
             hint = "Join terms with +, and put a name such as `my var` or `2nd` in backticks."
         return token.span.error(f"Expected {wanted}, but found {token.text!r}. {hint}".strip())

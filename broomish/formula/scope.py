@@ -12,6 +12,7 @@ from typing import Any
 import pandas as pd
 
 from broomish.errors import BroomishError, suggestion
+from broomish.formula import hints
 from broomish.formula.deparser import deparse
 from broomish.formula.syntax import Call, Dollar, Index, Name, Node
 from broomish.generics import Pipeable
@@ -21,19 +22,11 @@ from broomish.inputs.frames import ForeignTable
 from broomish.inputs.loose import Loose
 from broomish.inputs.misreads import check_text, no_column
 from broomish.inputs.table import Table
-from broomish.inputs.vector import Vector, numbers
+from broomish.inputs.vector import Vector, numbers, text
 
 Function = Callable[..., Any]
 
 _CONSTANTS = {"T": numbers(1, "logical"), "F": numbers(0, "logical"), "pi": numbers(math.pi)}
-_R_SPELLING = {
-    "True": "TRUE",
-    "False": "FALSE",
-    "None": "NULL",
-    **dict.fromkeys(("nan", "np.nan"), "NA"),
-    **dict.fromkeys(("inf", "np.inf"), "Inf"),
-    **dict.fromkeys(("np.pi", "math.pi"), "pi"),
-}
 
 
 @dataclass(frozen=True)
@@ -165,8 +158,8 @@ class Scope:
 
     def _not_found(self, name: str) -> BroomishError:
         owner, _, column = name.partition(".")
-        if name in _R_SPELLING:
-            return BroomishError(f"R writes {name} as {_R_SPELLING[name]}.")
+        if name in hints.FOR_NAMES:
+            return BroomishError(f"R writes {name} as {hints.FOR_NAMES[name]}.")
         if column and self.holder(owner) is not None:
             return BroomishError(f"R writes {name} as {owner}${column}.")
         if self.table is None:
@@ -210,6 +203,8 @@ def _conform(new: Vector, fitted: Vector) -> Vector:
         return new.in_unit(fitted.kind)
     if {fitted.kind, new.kind} == {"integer", "number"}:
         return Vector(new.values, fitted.kind)  # factor() labels 100000 by its type
+    if new.is_coded and fitted.kind not in ("factor", "ordered"):
+        return text(new)  # so that as.numeric() reads its labels, and not its codes
     if fitted.kind in ("factor", "ordered") and not new.is_time:
         coded = new.coded().drop_unused()
         unknown = sorted(set(coded.labels) - set(fitted.labels))

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from broomish.errors import BroomishError
 
 # How tightly each operator binds, as in R's help page ?Syntax.
-OR, AND, NOT, COMPARISON, SUM, PRODUCT, SPECIAL, RANGE, SIGN, POWER, POSTFIX = range(1, 12)
+OR, AND, NOT, COMPARISON, SUM, PRODUCT, SPECIAL, RANGE, SIGN, POWER = range(1, 11)
 _BINDING = {
     **dict.fromkeys(("|", "||"), OR),
     **dict.fromkeys(("&", "&&"), AND),

@@ -70,10 +70,10 @@ def bootstrap(model: Any, reps: int = 1000, seed: Any = None) -> Bootstrap:
 
     Examples
     --------
-    >>> br.tidy(br.bootstrap(br.lm("mpg ~ wt", mtcars), seed=1)).iloc[1, -2:].astype(float).round()
-    conf.low    -7.0
-    conf.high   -4.0
-    Name: 1, dtype: float64
+    >>> table = br.tidy(br.bootstrap(br.lm("mpg ~ wt", mtcars), seed=1))
+    >>> table[["term", "conf.low", "conf.high"]].tail(1).round()
+      term  conf.low  conf.high
+    1   wt      -7.0       -4.0
     """
     fit = as_model(model, "bootstrap")
     generator, refit, kept = seeded_generator(reps, seed), _refitter(fit), fit.solution.system.kept

@@ -33,9 +33,9 @@ def canvas(n_panels: int, ax: Any, scale: float = 1) -> list[Any]:
         if len(axes) < n_panels or not all(isinstance(item, Axes) for item in axes):
             raise BroomishError(f"ax must be {n_panels} matplotlib Axes, one for each panel.")
         return axes[:n_panels]
-    columns = min(n_panels, 2 if n_panels <= 4 else 3)
+    columns = 2 if n_panels == 4 else min(n_panels, 3)
     rows = math.ceil(n_panels / columns)
-    size = np.multiply(_PANEL_INCHES, (columns, rows)) * (1.25 if n_panels == 1 else scale)
+    size = np.multiply(_PANEL_INCHES, (columns, rows)) * {1: 1.25, 3: 0.8}.get(n_panels, scale)
     figure = pyplot.figure(figsize=tuple(size), layout="constrained", FigureClass=OnceFigure)
     axes = [figure.add_subplot(rows, columns, i + 1) for i in range(n_panels)]
     for own in axes:

@@ -77,6 +77,7 @@ def draw_panel(ax: Any, panel: Panel, id_n: int) -> None:
     if panel.smooth is not None:
         ax.plot(*panel.smooth, color=LINE, linewidth=1.4, label="_lowess")
     ax.margins(0.06, 0.09)
+    ax.autoscale()  # an earlier panel may have fixed limits that these axes share
     if panel.reference is not None:
         ax.set(xlim=ax.get_xlim(), ylim=ax.get_ylim())
         intercept, slope = panel.reference

@@ -75,6 +75,11 @@ def test_new_data_gets_the_fitted_codes_of_a_categorical(d):
     pd.testing.assert_series_equal(br.predict(model, d), br.fitted(model))
 
 
+def test_a_new_categorical_is_read_by_its_labels_if_the_column_was_not_one(d):
+    model = br.lm("y ~ as.numeric(k)", d)
+    pd.testing.assert_series_equal(br.predict(model, d.astype({"k": "category"})), br.fitted(model))
+
+
 def test_update_keeps_old_values_and_looks_up_new_names(d):
     degree, u = 2, np.ones(40)
     model = br.lm("y ~ poly(x, degree)", d, weights="u")

@@ -176,6 +176,11 @@ def test_a_near_miss_in_a_comparison_or_an_update_warns(d):
         br.lm("y ~ x", d).update(". ~ . - X")
 
 
+def test_saved_row_numbers_under_a_dot_warn(d):
+    with warns("'Unnamed: 0'", "index_col=0"):
+        br.lm("y ~ .", pd.read_csv(io.StringIO(d.to_csv())))
+
+
 def test_rows_lost_to_a_transform_warn_at_the_users_line(d):
     d.loc[3, "x"], d.loc[5, "x"] = -1, np.nan
     with warns("sqrt(x)", "in 1 of the rows", ": 3.") as caught:

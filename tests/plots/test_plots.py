@@ -32,6 +32,13 @@ def test_drawing_into_the_users_axes_opens_no_figure(mtcars):
         br.plot(model, ax=axes)
 
 
+def test_shared_axes_show_the_points_of_both_models(mtcars):
+    _, axes = pyplot.subplots(1, 2, sharey=True)
+    for ax, response in zip(axes, ("mpg", "hp")):
+        br.plot(br.lm(f"{response} ~ wt", mtcars), 1, ax=ax)
+    assert axes[0].get_ylim()[1] > br.resid(br.lm("hp ~ wt", mtcars)).max()
+
+
 def test_labels_of_coinciding_points_do_not_overlap(mtcars):
     mtcars.iloc[:4] = mtcars.iloc[0].to_numpy()
     mtcars.iloc[:4, 0] = 60
