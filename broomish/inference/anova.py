@@ -68,6 +68,7 @@ def _sequential_deviance(model: GeneralizedModel, test: Any) -> AnovaTable:
     fits += [Fit(model.rank, model.deviance)] if blocks else []
     ranks, deviances = map(np.array, zip(*fits))
     df, change = after_blank(np.diff(ranks)), after_blank(np.maximum(-np.diff(deviances), 0))
+    change[df == 0] = 0  # rather than rounding noise
     columns = {
         "Df": df,
         "Deviance": change,

@@ -50,7 +50,9 @@ def _walk(
     model: GeneralizedModel, x: Array, position: int, side: int, alpha: float
 ) -> Iterator[tuple[float, float]]:
     """Step away from one estimate until the signed root is past the `alpha` critical value."""
-    reach = critical_value(alpha, model.test_df)
+    # R's spacing counts aliased columns and rows of zero weight, and the limits follow it.
+    df = max(len(model.observed) - len(model.design.names), 1)
+    reach = critical_value(alpha, math.inf if math.isinf(model.test_df) else df)
     column = model.solution.system.kept[position]
     std_error = math.sqrt(model.dispersion * model.solution.unscaled_covariance[position, position])
     others, eta = Dense(np.delete(x, position, axis=0)), model.linear

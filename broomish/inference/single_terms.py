@@ -105,10 +105,9 @@ class Trials:
     def table(self, test: str, k: float) -> AnovaTable:
         model, (ranks, deviances) = self.model, map(np.array, zip(*self.fits))
         df = after_blank(self.sign * (ranks[1:] - ranks[0]))
+        deviances = np.where(ranks == ranks[0], deviances[0], deviances)  # less rounding noise
         change = after_blank(self.sign * (deviances[0] - deviances[1:]))
         n = len(model.observed)
-        if isinstance(model, LinearModel):
-            change[df == 0] = 0  # rather than rounding noise
         misfit = n * np.log(deviances / n)  # -2 log L, up to a constant
         if isinstance(model, GeneralizedModel):
             if model.family.family != "gaussian":

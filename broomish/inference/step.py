@@ -151,7 +151,9 @@ class _Search:
         columns = {
             name: np.concatenate([first[name], *(r[name][1:] for r in rest)]) for name in first
         }
-        order = [i for i in np.argsort(columns["AIC"], kind="stable") if columns["Df"][i] != 0]
+        # Equivalent terms tie, and then keep the formula's order whatever the rounding.
+        ranking = np.argsort(np.round(columns["AIC"] - columns["AIC"][0], 9), kind="stable")
+        order = [i for i in ranking if columns["Df"][i] != 0]
         if trace:
             labels = ["<none>", *(f"{sign} {source.labels[i]}" for source, i, sign in moves)]
             ordered = {name: values[order] for name, values in columns.items()}

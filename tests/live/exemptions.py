@@ -47,8 +47,8 @@ def exemptions(case, model, report):
         changed = {"subset", "offset"} & set(options) or not model.design.terms.has_intercept
         if changed or model.frame.n_omitted:
             excuse(["anova2"], "car refits an aliased model with other rows, offset or intercept")
-        for part in ("drop1", "step"):
-            if re.search(r" 0 +-?\d[\d.]*e-\d\d ", str(report.get(part))):
+        for part in ("anova", "drop1", "step"):
+            if re.search(r" 0 [ \d.-]*e-\d\d ", str(report.get(part))):
                 excuse([part], "R prints rounding noise for a term with no degrees of freedom")
     if (
         model.frame.offset is not None

@@ -40,7 +40,7 @@ def test_generated_cases_agree_with_r(fit, tolerance, tmp_path):
         for part, text in comparison.run(exemptions).items():
             failures.append(f"case {number}, {case['formula']!r} {case['options']}, {part}: {text}")
         refused += "error" in report
-        reasons.update(set(comparison.exempt.values()))
+        reasons.update({why for part, why in comparison.exempt.items() if report.get(part)})
         answered = [part for part, value in report.items() if value and part != "warnings"]
         parts.update("exempt" if part in comparison.exempt else "compared" for part in answered)
     print(f"\n{fit}: {CASES} cases, {refused} refused by R; parts: {dict(parts)}")
