@@ -47,6 +47,8 @@ def exemptions(case, model, report):
         changed = {"subset", "offset"} & set(options) or not model.design.terms.has_intercept
         if changed or model.frame.n_omitted:
             excuse(["anova2"], "car refits an aliased model with other rows, offset or intercept")
+        if re.search(r"( -?\d+\.\d+)\n[+-] .*\1\n", report.get("step") or ""):
+            excuse(["step"], "R orders equivalent terms by rounding noise")
         for part in ("anova", "drop1", "step"):
             if re.search(r" 0 [ \d.-]*e-\d\d ", str(report.get(part))):
                 excuse([part], "R prints rounding noise for a term with no degrees of freedom")
