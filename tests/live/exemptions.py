@@ -49,8 +49,11 @@ def exemptions(case, model, report):
             excuse(["anova2"], "car refits an aliased model with other rows, offset or intercept")
         if re.search(r"( -?\d+\.\d+)\n[+-] .*\1\n", report.get("step") or ""):
             excuse(["step"], "R orders equivalent terms by rounding noise")
-        for part in ("anova", "drop1", "step"):
-            if re.search(r" 0 [ \d.-]*e-\d\d ", str(report.get(part))):
+        for part, changes in (("anova", "^deviance"), ("drop1", "sumsq|LRT|scaled")):
+            table = decode(report[part]["table"]) if report.get(part) else None
+            if table is not None and table[table["df"].isin([0])].filter(regex=changes).any(
+                axis=None
+            ):
                 excuse([part], "R prints rounding noise for a term with no degrees of freedom")
     if (
         model.frame.offset is not None
