@@ -2,6 +2,9 @@
 
 Arrays here are transposed, with one row for each column of the matrix. Each column is then
 contiguous, which suits both the filling and LAPACK.
+
+Long products avoid ``@``. NumPy and SciPy each bring a BLAS, whose idle threads spin, so switching
+between the two can halve the speed of the next reduction.
 """
 
 from __future__ import annotations
@@ -10,6 +13,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import blas
 
 from broomish.formula.design import Block, Part
 from broomish.inputs.vector import Vector
@@ -17,7 +21,6 @@ from broomish.numerals import Array
 
 
 def _combine(coefficients: Array, columns: Array) -> Array:
-    # Not @: NumPy's BLAS threads would then spin against SciPy's in the next reduction.
     return np.einsum("j,ji->i", coefficients, columns)
 
 
@@ -55,9 +58,9 @@ class Matrix:
 
     def squared_norms(self, transform: Array) -> Array:
         """For each row x, the squared length of ``transform @ x``."""
-        norms = np.empty(self.n_rows)
-        for rows, chunk in self.chunks():
-            transformed = transform @ chunk
+        norms = np.zeros(self.n_rows)
+        for rows, chunk in self.chunks() if transform.size else ():
+            transformed = blas.dgemm(1, chunk.T, transform.T).T
             norms[rows] = np.einsum("ij,ij->j", transformed, transformed)
         return norms
 

@@ -142,7 +142,7 @@ def _binomial_log_likelihood(y: Array, mu: Array, weights: Array, trials: Array 
     density = special.xlogy(successes, mu) + special.xlog1py(n - successes, -mu)
     if n.max() > 1:
         density -= np.log1p(n) + special.betaln(successes + 1, n - successes + 1)
-    return float(np.divide(weights, size, out=np.zeros(len(y)), where=size > 0) @ density)
+    return float(np.sum(density * np.divide(weights, size, out=np.zeros(len(y)), where=size > 0)))
 
 
 @public

@@ -81,7 +81,7 @@ class GeneralizedModel(Model):
     def dispersion(self) -> float:
         if self.family.has_fixed_dispersion:
             return 1.0
-        pearson = float(self.scored.weights @ self.working_residuals**2)
+        pearson = float(np.sum(self.scored.weights * self.working_residuals**2))
         return pearson / self.residual_df if self.residual_df else math.nan
 
     @property

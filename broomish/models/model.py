@@ -64,7 +64,7 @@ class Model(Pipeable):
 
     @property
     def deviance(self) -> float:
-        return float(self.weighted_residuals @ self.weighted_residuals)
+        return float(np.sum(self.weighted_residuals**2))
 
     @property
     def likelihood(self) -> Likelihood:

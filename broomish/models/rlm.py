@@ -69,7 +69,7 @@ class RobustModel(Model):
         pulls = residuals * self.norm.weights(standardised)
         slopes = np.asarray(self.norm.psi_deriv(np.abs(standardised)), dtype=float)
         correction = 1 + self.rank * slopes.var(ddof=1) / (n * slopes.mean() ** 2)
-        return float(pulls @ pulls / (n - self.rank) * (correction / slopes.mean()) ** 2)
+        return float(np.sum(pulls**2) / (n - self.rank) * (correction / slopes.mean()) ** 2)
 
     @property
     def test_df(self) -> float:
@@ -214,7 +214,8 @@ def reweight(x: Dense, y: Array, names: Sequence[str], settings: Mapping[str, An
     first = last = _full_rank(least_squares(x, y), names)
     norm, rescale = _norm(settings), _SCALES[settings["scale_est"]]
     residuals, robustness = y - x.times(first.coefficients), np.ones(len(y))
-    scale = 1.4826 * float(np.median(np.abs(residuals)))
+    # Only Huber's estimate of scale needs a value to start from.
+    scale = 0.0 if rescale is _mad_scale else 1.4826 * float(np.median(np.abs(residuals)))
     converged, steps = False, 0
     while not converged and steps < settings["maxit"]:
         scale = rescale(residuals, scale, settings["k2"], len(y) - x.width)
