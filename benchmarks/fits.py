@@ -126,15 +126,21 @@ def jobs():
     yield from many_model_jobs()
 
 
+def take_turns(r, contenders):
+    """Each contender's best of three turns, since the machine's speed drifts."""
+    turns = {name: [] for name in contenders}
+    for _ in range(3):
+        for name, work in contenders.items():
+            turns[name].append(r.time(work) if isinstance(work, str) else time_python(work))
+    return {name: min(own, key=lambda turn: turn.seconds) for name, own in turns.items()}
+
+
 def run(r, only):
     header("Fits", "Work", "broomish, ms", "Peers: ms, and times slower than broomish")
     for job in jobs():
         if only in job.name:
             r.load(job.data)
-            timings = {
-                name: r.time(work) if isinstance(work, str) else time_python(work)
-                for name, work in job.contenders.items()
-            }
+            timings = take_turns(r, job.contenders)
             ours = timings.pop("broomish")
             for name, timing in timings.items():
                 np.testing.assert_allclose(

@@ -27,7 +27,7 @@ measure <- function(request) {
   value <- NULL
   once <- batch(1)
   if (once < 1) once <- batch(1)
-  seconds <- median(replicate(if (once > 3) 1 else 5, batch(ceiling(0.05 / once))))
+  seconds <- median(replicate(if (once > 0.5) 1 else 5, batch(ceiling(0.05 / once))))
   list(seconds = seconds, estimates = if (is.numeric(value) && length(value) < 1e4) I(as.vector(value)))
 }
 

@@ -48,7 +48,7 @@ def time_python(work):
     once = batch(1)
     if once.seconds < 1:
         once = batch(1)
-    runs = [batch(math.ceil(0.05 / once.seconds)) for _ in range(1 if once.seconds > 3 else 5)]
+    runs = [batch(math.ceil(0.05 / once.seconds)) for _ in range(1 if once.seconds > 0.5 else 5)]
     return Timing(statistics.median(run.seconds for run in runs), once.estimates)
 
 

@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
+from broomish.formula.matrix import product
 from broomish.models.glm import GeneralizedModel
 from broomish.models.model import Model
 from broomish.numerals import Array
@@ -70,9 +71,9 @@ class Influence:
         pull = np.where(self.hat < 1, self.model.weighted_residuals / self.room, 0)
         if weights is not None:
             pull *= np.sqrt(weights)
-        changes = np.empty((system.rank, len(pull)))
+        back, changes = system.whitening[:, system.kept].T, np.empty((system.rank, len(pull)))
         for rows, chunk in self.model.matrix.chunks():
-            changes[:, rows] = system.whitening[:, system.kept].T @ (system.whitening @ chunk)
+            changes[:, rows] = product(back, product(system.whitening, chunk))
         changes *= pull
         return changes.T
 

@@ -20,6 +20,11 @@ from broomish.inputs.vector import Vector
 from broomish.numerals import Array
 
 
+def product(a: Array, b: Array) -> Array:
+    """``a @ b``, by SciPy's BLAS."""
+    return blas.dgemm(1, b.T, a.T).T if a.size and b.size else a @ b
+
+
 def _combine(coefficients: Array, columns: Array) -> Array:
     return np.einsum("j,ji->i", coefficients, columns)
 
@@ -51,16 +56,16 @@ class Matrix:
         return Dense(columns)
 
     def times(self, coefficients: Array) -> Array:
-        product = np.empty(self.n_rows)
+        values = np.empty(self.n_rows)
         for rows, chunk in self.chunks():
-            product[rows] = _combine(coefficients, chunk)
-        return product
+            values[rows] = _combine(coefficients, chunk)
+        return values
 
     def squared_norms(self, transform: Array) -> Array:
         """For each row x, the squared length of ``transform @ x``."""
-        norms = np.zeros(self.n_rows)
-        for rows, chunk in self.chunks() if transform.size else ():
-            transformed = blas.dgemm(1, chunk.T, transform.T).T
+        norms = np.empty(self.n_rows)
+        for rows, chunk in self.chunks():
+            transformed = product(transform, chunk)
             norms[rows] = np.einsum("ij,ij->j", transformed, transformed)
         return norms
 
@@ -100,11 +105,11 @@ class ModelMatrix(Matrix):
             elif len(parts) == 1 and parts[0].coding is not None:
                 self._columns(parts[0], rows, target)
             else:
-                product = self._columns(parts[0], rows)
+                crossed = self._columns(parts[0], rows)
                 for part in parts[1:]:  # the first variable's columns vary fastest
-                    product = self._columns(part, rows)[:, None] * product
-                    product = product.reshape(-1, out.shape[1])
-                target[...] = product
+                    crossed = self._columns(part, rows)[:, None] * crossed
+                    crossed = crossed.reshape(-1, out.shape[1])
+                target[...] = crossed
 
     def _columns(self, part: Part, rows: slice, out: Array | None = None) -> Array:
         values = self.predictors[part.label].values[rows]

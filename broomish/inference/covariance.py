@@ -9,6 +9,7 @@ import pandas as pd
 
 from broomish.checks import choose, public
 from broomish.errors import BroomishError, listing, warn
+from broomish.formula.matrix import product
 from broomish.models.glm import GeneralizedModel
 from broomish.models.lm import LinearModel
 from broomish.models.model import Model, as_model
@@ -71,7 +72,7 @@ def _sandwich(model: Model, kind: str) -> Array:
     # Summing in whitened coordinates keeps the accuracy that X'X would lose.
     meat = np.zeros((model.rank, model.rank))
     for rows, chunk in model.matrix.chunks():
-        whitened = system.whitening @ chunk
+        whitened = product(system.whitening, chunk)
         whitened *= scores[rows]
         meat += whitened @ whitened.T
     bread = system.whitening[:, system.kept]

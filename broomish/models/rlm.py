@@ -186,8 +186,15 @@ def _norm(settings: Mapping[str, Any]) -> Any:
     return getattr(norms, _NORMS[psi])(*map(float, tuning.values()))
 
 
+def _median_size(residuals: Array) -> float:
+    # np.median partitions at several places, which NumPy does far more slowly than at one.
+    middle = len(residuals) // 2
+    sizes = np.partition(np.abs(residuals), middle)
+    return float(sizes[middle] if len(sizes) % 2 else (sizes[:middle].max() + sizes[middle]) / 2)
+
+
 def _mad_scale(residuals: Array, previous: float, k2: float, df: int) -> float:
-    return float(np.median(np.abs(residuals), overwrite_input=True)) / 0.6745
+    return _median_size(residuals) / 0.6745
 
 
 def _huber_scale(residuals: Array, previous: float, k2: float, df: int) -> float:
@@ -214,8 +221,7 @@ def reweight(x: Dense, y: Array, names: Sequence[str], settings: Mapping[str, An
     first = last = _full_rank(least_squares(x, y), names)
     norm, rescale = _norm(settings), _SCALES[settings["scale_est"]]
     residuals, robustness = y - x.times(first.coefficients), np.ones(len(y))
-    # Only Huber's estimate of scale needs a value to start from.
-    scale = 0.0 if rescale is _mad_scale else 1.4826 * float(np.median(np.abs(residuals)))
+    scale = 1.4826 * _median_size(residuals)
     converged, steps = False, 0
     while not converged and steps < settings["maxit"]:
         scale = rescale(residuals, scale, settings["k2"], len(y) - x.width)
