@@ -43,7 +43,7 @@ def anova_model(x: Any, *others: Any, type: Any = 1, test: Any = None) -> AnovaT
 @np.errstate(all="ignore")
 def _sequential_squares(model: LinearModel) -> AnovaTable:
     system, terms = model.solution.system, model.design.terms
-    if model.deviance < 1e-10 * (system.effects @ system.effects):
+    if model.deviance < 1e-10 * system.explained:
         warn("ANOVA F-tests on an essentially perfect fit are unreliable.")
     owners, size = model.design.assign[system.kept], len(terms.terms) + 1
     df = np.bincount(owners, minlength=size)[1:]

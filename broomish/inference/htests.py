@@ -99,7 +99,7 @@ def bptest(model: Any, studentize: bool = True) -> HypothesisTest:
     system = drop_aliased(
         reduce(fit.matrix, fit.weighted_residuals**2 - variance, present), DEFAULT_TOL
     )
-    explained = float(system.effects @ system.effects)
+    explained = system.explained
     spread = (explained + system.rss) / fit.nobs if studentize else 2 * variance**2
     method = "studentized " * studentize + "Breusch-Pagan test"
     return _chi_squared(method, _model_name(model), "BP", explained / spread, system.rank - 1)
@@ -134,7 +134,7 @@ def bgtest(model: Any, order: int = 1, type: str = "Chisq") -> HypothesisTest:
     method = f"Breusch-Godfrey test for serial correlation of order up to {order}"
     if choose("type", type, ("Chisq", "F")) == "F":
         return added_columns_test(fit, system, method, _model_name(model), "LM test")
-    statistic = fit.nobs * float(system.effects @ system.effects) / fit.deviance
+    statistic = fit.nobs * system.explained / fit.deviance
     return _chi_squared(method, _model_name(model), "LM test", statistic, order)
 
 
@@ -151,7 +151,7 @@ def added_columns_test(
 ) -> HypothesisTest:
     """The F test of the extra columns in `regress_residuals`."""
     df1, df2 = system.rank - model.rank, model.nobs - system.rank
-    explained = float(system.effects @ system.effects)
+    explained = system.explained
     statistic = explained / df1 / (system.rss / df2) if df1 > 0 < df2 and system.rss else math.nan
     p_value = float(special.fdtrc(df1, df2, statistic))
     parameters = {"df1": df1, "df2": df2}

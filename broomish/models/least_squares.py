@@ -49,6 +49,11 @@ class Reduced:
         return self.factor[:-1, -1]
 
     @property
+    def explained(self) -> float:
+        """The sum of squares that all the columns account for, an intercept included."""
+        return float(self.effects @ self.effects)
+
+    @property
     def triangle(self) -> Array:
         """The factor of the kept columns of X."""
         is_whole = self.rank == len(self.norms)

@@ -76,8 +76,7 @@ class LinearModel(Model):
 
     def warn_if_perfect(self) -> None:
         """Tests mean nothing where the residuals are only rounding error."""
-        effects = self.solution.system.effects
-        if self.rank and self.dispersion <= 1e-30 * (effects @ effects) * 10 / self.nobs:
+        if self.rank and self.dispersion <= 1e-30 * self.solution.system.explained * 10 / self.nobs:
             warn("Essentially perfect fit: standard errors and tests may be unreliable.")
 
     @cached_property
