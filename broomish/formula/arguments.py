@@ -45,6 +45,8 @@ def bind(
     for key, parameter in signature.parameters.items():
         if parameter.kind is not parameter.POSITIONAL_OR_KEYWORD or not unnamed:
             break
+        if key[0] == "_":
+            raise BroomishError(f"{name}() takes only {', '.join(known)}.")
         positional.append(named.pop(key) if key in named else unnamed.pop(0))
     try:
         bound = signature.bind(*positional, *unnamed, **named)

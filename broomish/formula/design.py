@@ -50,7 +50,7 @@ class Design:
 
     terms: Terms
     blocks: tuple[Block, ...]
-    predictors: Mapping[str, Vector]  # by label and without values: kinds, levels, learned state
+    predictors: Mapping[str, Vector]  # by label and without values: their kinds and levels
     names: tuple[str, ...]
 
     def index(self) -> pd.Index:
@@ -116,7 +116,7 @@ def learn_design(
         own = tuple(parts[part] for part in term)
         blocks.append(Block(own, _column_names(own, predictors), frozenset(term)))
     empty = {
-        label: Vector(np.empty(0), vector.kind, vector.labels, vector.learned)
+        label: Vector(np.empty(0), vector.kind, vector.labels)
         for label, vector in predictors.items()
     }
     return Design(terms, tuple(blocks), empty, tuple(n for block in blocks for n in block.names))

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from inspect import BoundArguments
 from typing import Any
 
 import numpy as np
@@ -13,8 +14,8 @@ from broomish.errors import BroomishError, listing
 from broomish.formula import hints, operators
 from broomish.formula.arguments import bind
 from broomish.formula.deparser import deparse, quote_name
-from broomish.formula.functions import FUNCTIONS, SUMMARIES, cbind
-from broomish.formula.scope import Scope
+from broomish.formula.functions import FUNCTIONS, cbind, is_setting
+from broomish.formula.scope import Function, Learned, Scope
 from broomish.formula.syntax import (
     Call,
     Chain,
@@ -48,20 +49,20 @@ _WIDENING = ("poly", "bs", "ns", "cbind")
 _PACKAGES = ("base", "stats", "splines")
 
 
-def evaluate(node: Node, scope: Scope, learned: Mapping[str, Any] | None = None) -> Vector:
-    """An expression's value. As in R, only an outermost call is given what it `learned`."""
-    with np.errstate(all="ignore"):
-        return _Evaluator(scope).value(node, learned)
+@np.errstate(all="ignore")
+def evaluate(node: Node, scope: Scope) -> Vector:
+    """An expression's value. What its calls learn from the sample is recorded in `scope`."""
+    return Evaluator(scope).value(node)
 
 
 @dataclass(frozen=True)
-class _Evaluator:
+class Evaluator:
     scope: Scope
     summarised: bool = False
 
-    def value(self, node: Node, learned: Mapping[str, Any] | None = None) -> Vector:
+    def value(self, node: Node) -> Vector:
         try:
-            return self.compute(node, learned)
+            return self.compute(node)
         except FormulaError:
             raise
         except operators.NotNumeric as error:
@@ -70,7 +71,7 @@ class _Evaluator:
             located = node.span.error(str(error)) if node.span.text else error
             raise located from error.__cause__
 
-    def compute(self, node: Node, learned: Mapping[str, Any] | None) -> Vector:
+    def compute(self, node: Node) -> Vector:
         match node:
             case Name(name):
                 return self.scope.lookup(name, self.summarised)
@@ -81,33 +82,35 @@ class _Evaluator:
             case Keyword(word) if word in _KEYWORDS:
                 return _KEYWORDS[word]
             case Parens(operand):
-                return self.inner(operand)
+                return self.value(operand)
             case Unary(operand, sign):
-                return operators.unary(sign, self.inner(operand))
+                return operators.unary(sign, self.value(operand))
             case Chain((Number(year), Number(month), Number()), ("-", "-")) if (
                 year > 999 and month <= 12
             ):
                 raise BroomishError("This subtracts numbers. Put a date in quotes: '2020-01-31'.")
             case Chain(operands, signs):
-                result = self.inner(operands[0])
+                result = self.value(operands[0])
                 for sign, operand in zip(signs, operands[1:]):
-                    side = replace(self, summarised=True) if sign == "%in%" else self
-                    result = operators.binary(sign, result, side.inner(operand))
+                    right = self.setting(operand) if sign == "%in%" else self.value(operand)
+                    result = operators.binary(sign, result, right)
                 return result
             case Call():
-                return self.call(node, learned)
+                return self.call(node)
             case Dollar() | Index():
                 return self.part(node)
         raise BroomishError(f"{deparse(node)} has no value here.")
 
-    def inner(self, node: Node) -> Vector:
-        vector = self.value(node)
-        return vector if vector.learned is None else replace(vector, learned=None)
+    def setting(self, node: Node) -> Vector:
+        """A value that is not one for each row, such as the breaks of `cut`."""
+        return replace(self, summarised=True).value(node)
 
-    def optional(self, node: Node | None) -> Vector | None:
-        return None if node is None or node == Keyword("NULL") else self.inner(node)
+    def optional(self, node: Node | None, is_setting: bool = False) -> Vector | None:
+        if node is None or node == Keyword("NULL"):
+            return None
+        return self.setting(node) if is_setting else self.value(node)
 
-    def call(self, node: Call, learned: Mapping[str, Any] | None) -> Vector:
+    def call(self, node: Call) -> Vector:
         name = node.function
         if node.package is None and (own := self.scope.function(name)):
             return self.call_user(own, node)
@@ -115,13 +118,10 @@ class _Evaluator:
             if (held := self.held(node)) is not None:
                 return held
             raise BroomishError(hints.unknown_function(node, FUNCTIONS))
-        if self.scope.as_fitted is not None:
-            before = evaluate(node, self.scope.as_fitted)
-            if name in SUMMARIES:
-                return before
-            learned = before.learned
-        inner = replace(self, summarised=True) if name in SUMMARIES else self
-        values = [(key, inner.optional(value)) for key, value in node.arguments]
+        values = [
+            (key, self.optional(value, is_setting(node, position)))
+            for position, (key, value) in enumerate(node.arguments)
+        ]
         if name in _WIDENING:  # columns times a made-up length could fill the memory
             longest = max((len(vector) for _, vector in values if vector is not None), default=0)
             limits.EXTRA_ROWS.check(longest - self.scope.longest(), f"The argument of {name}()")
@@ -130,27 +130,35 @@ class _Evaluator:
             return cbind([(label, v) for label, (_, v) in zip(names, values) if v is not None])
         bound = bind(name, FUNCTIONS[name], values)
         bound.apply_defaults()
-        bound.arguments.update(learned or {})
-        return FUNCTIONS[name](*bound.args, **bound.kwargs)
+        return self.apply(node, bound)
 
-    def call_user(self, function: Any, node: Call) -> Vector:
-        def plain(argument: Node | None) -> Any:
-            vector = self.optional(argument)
-            if vector is None:
+    def apply(self, node: Call, bound: BoundArguments) -> Vector:
+        result = FUNCTIONS[node.function](*bound.args, **bound.kwargs)
+        if result.learned is None and not result.is_factor:
+            return result
+        levels = result.labels if result.is_factor else None
+        self.scope.learned[node] = Learned(result.learned or {}, levels)
+        return replace(result, learned=None)
+
+    def call_user(self, function: Function, node: Call) -> Vector:
+        return self.run(function, node, [self.optional(value) for _, value in node.arguments])
+
+    def run(self, function: Function, node: Call, values: Sequence[Vector | None]) -> Vector:
+        """Call a function from `env` with arrays for columns, and Python scalars for constants."""
+
+        def plain(argument: Node | None, vector: Vector | None) -> Any:
+            if argument is None or vector is None:
                 return None
-            values = vector.to_pandas()
-            if len(vector) != 1 or any(
-                self.scope.table is not None and name in self.scope.table
-                for name in (argument.names() if argument else ())
-            ):
-                return values
-            value = values.tolist()[0]
+            array, table = vector.to_pandas(), self.scope.table
+            if len(vector) != 1 or any(name in (table or ()) for name in argument.names()):
+                return array
+            value = array.tolist()[0]
             return int(value) if isinstance(value, float) and value.is_integer() else value
 
-        unnamed = [plain(value) for key, value in node.arguments if key is None]
-        named = {key: plain(value) for key, value in node.arguments if key is not None}
+        given = [(key, plain(value, v)) for (key, value), v in zip(node.arguments, values)]
+        named = {key: value for key, value in given if key is not None}
         try:
-            result = function(*unnamed, **named)
+            result = function(*(value for key, value in given if key is None), **named)
         except Exception as error:
             raise BroomishError(f"{node.function}() from env failed: {error!r}") from error
         return from_python(result, deparse(node))
@@ -179,25 +187,28 @@ class _Evaluator:
                 f"$ needs a data frame or a model on its left, and {deparse(node.operand)} is "
                 "neither. Pass other values as variables of their own."
             )
-        x = self.inner(node.operand)
+        x = self.subscripted(node)
         if len(node.arguments) != x.values.ndim:
             raise BroomishError("Write x[rows] for a vector, and X[rows, columns] for a matrix.")
-        rows, *columns = (self.optional(value) for _, value in node.arguments)
+        rows, *columns = (self.optional(v, i > 0) for i, (_, v) in enumerate(node.arguments))
         if columns and columns[0] is not None:
             picked = _pick_columns(columns[0], x.labels)
             x = matrix(x.values[:, picked], [x.labels[j] for j in picked])
         return x if rows is None else operators.pick(x, operators.subscript(rows, len(x)))
 
+    def subscripted(self, node: Index) -> Vector:
+        return self.value(node.operand)
+
     def column(self, node: Dollar | Index, owner: str) -> Any:
         """One of ``df$x``, ``df[["x"]]`` and ``df[, 2]``."""
         frame = as_frame(self.scope.variables[owner], owner)
         if isinstance(node, Dollar):
-            which = self.inner(String(node.column))
+            which = self.value(String(node.column))
         else:
             *rows, last = [value for _, value in node.arguments] or [None]
             if last is None or rows not in ([], [None]):
                 raise BroomishError(f"Take a column of {owner} first, as in {owner}$x[rows].")
-            which = self.inner(last)
+            which = self.value(last)
         names = tuple(map(str, frame.columns))
         for name in which.labels:
             if name not in names:

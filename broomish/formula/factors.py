@@ -49,8 +49,10 @@ def factor(
     return replace(relabel(codes, names, kind), learned=learned)
 
 
-def ordered(x: Vector, levels: Vector | None = None, labels: Vector | None = None) -> Vector:
-    return factor(x, levels, labels, ordered=_TRUE)
+def ordered(
+    x: Vector, levels: Vector | None = None, labels: Vector | None = None, _replayed: bool = False
+) -> Vector:
+    return factor(x, levels, labels, ordered=_TRUE, _replayed=_replayed)
 
 
 def new_levels(subject: str, new: tuple[str, ...], known: tuple[str, ...]) -> BroomishError:
@@ -58,6 +60,13 @@ def new_levels(subject: str, new: tuple[str, ...], known: tuple[str, ...]) -> Br
         f"{subject} has the new level {listing(new)} in newdata.{suggestion(new[0], known)} "
         f"The model can predict only for the levels it was fitted to: {listing(known, 10)}."
     )
+
+
+def with_fitted_levels(new: Vector, levels: tuple[str, ...], label: str) -> Vector:
+    new = new.coded().drop_unused()
+    if unknown := tuple(sorted(set(new.labels) - set(levels))):
+        raise new_levels(repr(label), unknown, levels)
+    return new.with_levels(levels)
 
 
 def relevel(x: Vector, ref: Vector | None) -> Vector:
@@ -107,6 +116,7 @@ def cut(
     right: Vector | None = None,
     dig_lab: Vector | None = None,
     ordered_result: Vector | None = None,
+    _spans_sample: bool = False,
 ) -> Vector:
     values = numeric(x).ravel()
     edges = _edges(values, breaks)
@@ -116,14 +126,21 @@ def cut(
     if closed_end:
         codes[values == edges[0 if closed_right else -1]] = 0 if closed_right else last
     codes[codes > last] = -1
+    if _spans_sample and (outside := (codes < 0) & ~np.isnan(values)).any():
+        raise BroomishError(
+            f"newdata has the values {listing(values[outside])}, outside the intervals that cut() "
+            f"made from {edges[0]:g} to {edges[-1]:g}. Fit with breaks such as c(-Inf, 3, Inf)."
+        )
+    learned = {"breaks": numbers(edges), "_spans_sample": len(breaks) == 1}
     if labels is None:
         digits = 3 if dig_lab is None else count(dig_lab, "dig.lab", limits.DEGREE)
         names = _interval_names(edges, digits, closed_right, closed_end)
     elif labels.kind == "logical" and len(labels) == 1:
-        return numbers(np.where(codes < 0, np.nan, codes + 1), "integer")
+        return Vector(np.where(codes < 0, np.nan, codes + 1), "integer", learned=learned)
     else:
         names = _labels(labels, last + 1)
-    return relabel(codes, names, "ordered" if flag(ordered_result, False) else "factor")
+    kind: Kind = "ordered" if flag(ordered_result, False) else "factor"
+    return replace(relabel(codes, names, kind), learned=learned)
 
 
 def _labels(labels: Vector, n_levels: int) -> list[str]:

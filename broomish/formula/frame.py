@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from broomish.errors import BroomishError, listing
+from broomish.formula.blueprint import Blueprint
 from broomish.formula.scope import Environment, Scope, Sources
 from broomish.formula.terms import Terms
 from broomish.inputs.misreads import misread_measurement
@@ -92,6 +93,10 @@ class ModelFrame:
         scope = Scope(self.table, Environment(self.sources.values, self.sources.functions))
         scope.index = self.loose_labels
         return scope
+
+    @functools.cached_property
+    def blueprint(self) -> Blueprint:
+        return Blueprint(self.sources, self.scope(), len(self.all_labels))
 
     def labels(self, rows: Array | None) -> pd.Index:
         return self.all_labels.view() if rows is None else self.all_labels.take(rows)

@@ -18,6 +18,7 @@ from broomish.errors import BroomishError
 from broomish.formula import bases, factors
 from broomish.formula.arguments import count, flag
 from broomish.formula.operators import numeric, read_dates, recycled, scalar, sequence, shaped_like
+from broomish.formula.syntax import Call
 from broomish.inputs.vector import Vector, matrix, numbers, relabel, text
 from broomish.numerals import Array, round_decimal
 
@@ -82,6 +83,23 @@ def quantile(x: Vector, probs: Vector | None = None, na_rm: Vector | None = None
     return _summary(lambda values: np.quantile(values, points), True)(x, na_rm=na_rm)
 
 
+def weighted_mean(x: Vector, w: Vector | None = None, *, na_rm: Vector | None = None) -> Vector:
+    values = numeric(x).ravel("F")
+    weights = np.ones(len(values)) if w is None else numeric(w).ravel("F")
+    if len(weights) != len(values):
+        raise BroomishError("weighted.mean() needs one weight for each value.")
+    counted = (weights != 0) & ~(np.isnan(values) & flag(na_rm, False))
+    return numbers(np.sum(values * weights, where=counted) / np.sum(weights, where=counted))
+
+
+def _position_of(find: Callable[[Array], Any]) -> Builtin:
+    def position(x: Vector) -> Vector:
+        values = numeric(x).ravel("F")
+        return numbers([] if np.isnan(values).all() else find(values) + 1, "integer")
+
+    return position
+
+
 def rank(x: Vector) -> Vector:
     ranks = pd.Series(as_numeric(x.as_factor() if x.is_coded else x).values.ravel()).rank()
     missing = ranks.isna().to_numpy()
@@ -106,7 +124,7 @@ def concatenate(*parts: Vector, **named: Vector) -> Vector:
 
 def ifelse(test: Vector, yes: Vector, no: Vector) -> Vector:
     # As in R, a factor gives its codes.
-    yes, no = (x if x.kind not in ("factor", "ordered") else as_numeric(x) for x in (yes, no))
+    yes, no = (as_numeric(x) if x.is_factor else x for x in (yes, no))
     if not (len(yes) and len(no)) or "matrix" in (test.kind, yes.kind, no.kind):
         raise BroomishError("ifelse() needs a plain vector or value for each of its arguments.")
     both, rows = concatenate(yes, no), np.arange(len(test))
@@ -160,7 +178,7 @@ def seq(
 def rep(x: Vector, times: Vector | None = None, each: Vector | None = None) -> Vector:
     repeats = 1 if each is None else count(each, "each", limits.RANGE_LENGTH)
     counts = np.ones(1) if times is None else numeric(times)
-    if len(counts) not in (1, len(x) * repeats) or not (counts >= 0).all():
+    if counts.shape not in ((1,), (len(x) * repeats,)) or not (counts >= 0).all():
         raise BroomishError("times must be one count, or a count for each value.")
     limits.RANGE_LENGTH.check(len(x) * repeats * max(1, counts.mean()), "The vector")
     rows = np.repeat(np.arange(len(x)), repeats)
@@ -190,9 +208,17 @@ SUMMARIES: dict[str, Builtin] = {
     "range": _of_all(_summary(lambda values: [values.min(), values.max()], keeps_unit=True)),
     "sum": _of_all(_summary(np.sum)),
     "quantile": quantile,
+    "weighted.mean": weighted_mean,
+    "which.min": _position_of(np.nanargmin),
+    "which.max": _position_of(np.nanargmax),
     "length": lambda x: numbers(x.values.size, "integer"),
 }
 """The functions that reduce a sample to a few numbers."""
+
+POSITIONAL = frozenset({"rank", "cumsum", "diff", "which", "c", "rep", "seq"})
+"""The functions whose result at one position depends on the others."""
+
+_WITH_SETTINGS = frozenset({"factor", "ordered", "relevel", "cut", "scale", "bs", "ns"})
 
 FUNCTIONS: dict[str, Builtin] = {
     **{name: _elementwise(function) for name, function in _ELEMENTWISE.items()},
@@ -232,3 +258,11 @@ FUNCTIONS: dict[str, Builtin] = {
     "bs": bases.bs,
     "ns": bases.ns,
 }
+
+
+def is_setting(call: Call, position: int) -> bool:
+    """Whether an argument is a sample or a setting, rather than a value for each row."""
+    if call.function not in _WITH_SETTINGS:
+        return call.function in SUMMARIES
+    keys = [key for key, _ in call.arguments]
+    return position != next((keys.index(key) for key in ("x", None) if key in keys), 0)

@@ -49,6 +49,7 @@ _FOR_FUNCTIONS = {
     "maximum": "pmax(x, y)",
     "logit": "qlogis(p)",
 }
+_MODULES = ("np", "numpy", "math", "pd", "pandas", "scipy", "special", "stats", "patsy")
 
 
 def unknown_function(node: Call, known: Collection[str]) -> str:
@@ -61,13 +62,19 @@ def unknown_function(node: Call, known: Collection[str]) -> str:
         )
     if name == "Q" and isinstance(first, String):
         return f"R writes {deparse(node)} as `{first.value}`."
-    bare = name.rpartition(".")[2] if not name.startswith(("as.", "is.")) else name
+    owner, _, bare = name.rpartition(".")
+    if owner and not node.arguments:  # a method, as in wt.mean()
+        first = Name(owner)
+    elif owner.partition(".")[0] not in _MODULES:  # then the dot is part of an R name
+        bare = name
     if bare in _FOR_FUNCTIONS:
         return f"R writes {name}() as {_FOR_FUNCTIONS[bare]}."
     if bare in known and bare != name:
         return f"R writes {name}() as {bare}({deparse(first)})."
+    # cum.max is no slip for max.
+    alike = [other for other in known if other not in name.split(".")]
     prefix = f"{node.package}::" if node.package else ""
     return (
-        f"The function {prefix}{name}() is not supported in formulas.{suggestion(name, known)} "
+        f"The function {prefix}{name}() is not supported in formulas.{suggestion(name, alike)} "
         f"Pass your own as env={{{name!r}: ...}}, or compute the column first."
     )

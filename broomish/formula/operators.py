@@ -132,9 +132,14 @@ def subscript(positions: Vector, length: int) -> Array:
     """The 0-based positions that an R subscript picks, with -1 where it is NA."""
     values = numeric(positions)
     if positions.kind == "logical":
+        if len(values) > length:
+            raise BroomishError(
+                f"The condition has {len(values)} values, but picks from only {length}. Put it "
+                "beside the column, as in mean(x[g == 1])."
+            )
         flags = np.broadcast_to(recycled(values, np.empty(length))[0], length)
         return np.where(np.isnan(flags), -1, np.arange(length))[flags != 0]
-    values = np.trunc(values)
+    values = np.trunc(values).ravel("F")
     if (values < 0).any():
         if not (values <= 0).all():
             raise BroomishError("Negative positions cannot be mixed with positive or missing ones.")

@@ -9,15 +9,12 @@ import pandas as pd
 
 from broomish.errors import BroomishError, listing
 from broomish.formula.design import Design
-from broomish.formula.evaluate import evaluate
-from broomish.formula.factors import new_levels
+from broomish.formula.factors import with_fitted_levels
 from broomish.formula.frame import ModelFrame
 from broomish.formula.matrix import ModelMatrix
-from broomish.formula.rows import PerRow, per_row_numbers
-from broomish.formula.scope import ReplayScope
-from broomish.formula.terms import Variable
+from broomish.formula.rows import PerRow
 from broomish.inputs.loose import Loose
-from broomish.inputs.misreads import misread_measurement
+from broomish.inputs.misreads import misread_measurement, require_numbers
 from broomish.inputs.table import Table
 from broomish.inputs.vector import DESCRIPTIONS, Vector
 from broomish.numerals import Array
@@ -38,10 +35,7 @@ class NewRows:
 
 
 class Grid(Table):
-    """Made-up rows along which a fitted curve is drawn.
-
-    Unlike new data in R, they leave ``mean(x)`` and the like at their values in the fit.
-    """
+    """Made-up rows along which a fitted curve is drawn."""
 
     def __init__(self, columns: dict[str, Vector], n_rows: int) -> None:
         super().__init__(pd.DataFrame(0, pd.RangeIndex(n_rows), list(columns)))
@@ -54,16 +48,16 @@ def replay(frame: ModelFrame, design: Design, offset: PerRow | None, table: Tabl
             "The model's offset is a vector, which has no values for new rows. Fit it with an "
             "expression over the data, such as offset='log(exposure)'."
         )
-    scope, terms = ReplayScope(table, frame.sources), design.terms
-    scope.as_fitted = frame.scope() if isinstance(table, Grid) else None
-    predictors = {}
+    terms, predictors = design.terms, {}
     for position in terms.predictors:
-        variable = terms.variables[position]
-        vector = _evaluate(variable, scope, frame.variable(position))
-        predictors[variable.label] = _recode(vector, design.predictors[variable.label], variable)
-    offsets = [_evaluate(terms.variables[i], scope, frame.variable(i)) for i in terms.offsets]
+        label, vector = terms.variables[position].label, _variable(frame, position, table)
+        fitted = design.predictors[label]
+        is_coded = fitted.is_coded
+        predictors[label] = with_fitted_levels(vector, fitted.labels, label) if is_coded else vector
+    offsets = [_variable(frame, position, table) for position in terms.offsets]
     if offset is not None:
-        offsets.append(per_row_numbers(offset, "offset", scope, len(table)))
+        offsets.append(frame.blueprint.replay(offset, table))
+        require_numbers(offsets[-1], "offset")
 
     complete = np.ones(len(table), dtype=bool)
     for label, vector in (*predictors.items(), *(("offset", vector) for vector in offsets)):
@@ -81,19 +75,20 @@ def replay(frame: ModelFrame, design: Design, offset: PerRow | None, table: Tabl
 
 
 def new_response(frame: ModelFrame, table: Table) -> Array | None:
-    """The response in new data, if it has the columns for it."""
-    response = frame.terms.response
-    needed = frame.sources.read_by(response.node)
-    if not needed or not all(name in table for name in needed):
+    """The response in new data, if that has the columns for it and it has a value there."""
+    node = frame.terms.response.node
+    has_columns = all(name in table for name in frame.sources.read_by(node))
+    if not (has_columns and frame.blueprint.is_row_wise(node)):
         return None
-    return _evaluate(response, ReplayScope(table, frame.sources), frame.response).values
+    return _variable(frame, 0, table).values
 
 
-def _evaluate(variable: Variable, scope: ReplayScope, fitted: Vector) -> Vector:
-    new = evaluate(variable.node, scope, fitted.learned)
-    if len(new) != len(scope.table):
+def _variable(frame: ModelFrame, position: int, table: Table) -> Vector:
+    variable, fitted = frame.terms.variables[position], frame.variable(position)
+    new = frame.blueprint.replay(variable.node, table)
+    if len(new) != len(table):
         raise variable.node.span.error(
-            f"{variable.label} has {len(new)} values, but newdata has {len(scope.table)} rows. "
+            f"{variable.label} has {len(new)} values, but newdata has {len(table)} rows. "
             "To predict, fit the model on columns that need no indexing."
         )
     if new.missing().all():  # a column of nothing but NA has no type of its own
@@ -111,12 +106,3 @@ def _evaluate(variable: Variable, scope: ReplayScope, fitted: Vector) -> Vector:
     if new.values.shape[1:] != fitted.values.shape[1:]:
         raise BroomishError(f"{variable.label!r} needs {len(fitted.labels)} columns in newdata.")
     return new
-
-
-def _recode(new: Vector, fitted: Vector, variable: Variable) -> Vector:
-    if not fitted.is_coded:
-        return new
-    new = new.coded().drop_unused()
-    if unknown := tuple(sorted(set(new.labels) - set(fitted.labels))):
-        raise new_levels(repr(variable.label), unknown, fitted.labels)
-    return new.with_levels(fitted.labels)

@@ -7,7 +7,7 @@ import math
 from collections import ChainMap
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -22,11 +22,18 @@ from broomish.inputs.frames import ForeignTable
 from broomish.inputs.loose import Loose
 from broomish.inputs.misreads import check_text, no_column
 from broomish.inputs.table import Table
-from broomish.inputs.vector import Vector, numbers, text
+from broomish.inputs.vector import Vector, numbers
 
 Function = Callable[..., Any]
 
 _CONSTANTS = {"T": numbers(1, "logical"), "F": numbers(0, "logical"), "pi": numbers(math.pi)}
+
+
+class Learned(NamedTuple):
+    """What a call such as ``scale(x)`` or ``factor(g)`` took from the whole sample."""
+
+    arguments: Mapping[str, Any]  # make the function treat new rows as it treated these
+    levels: tuple[str, ...] | None  # of its result, if that is a factor
 
 
 @dataclass(frozen=True)
@@ -36,12 +43,18 @@ class Sources:
     per_row: Mapping[str, Vector]  # without their values; new data must supply these
     values: Mapping[str, Loose]
     functions: Mapping[str, Function]
+    learned: Mapping[Call, Learned]
 
     def read_by(self, node: Node) -> list[str]:
         """The per-row variables in an expression."""
-        parts = (part for part in node.walk() if isinstance(part, Name | Dollar | Index | Call))
-        keys = (part.name if isinstance(part, Name) else deparse(part) for part in parts)
-        return [key for key in dict.fromkeys(keys) if key in self.per_row]
+        return [key for key in dict.fromkeys(map(key_of, node.walk())) if key in self.per_row]
+
+
+def key_of(node: Node) -> str:
+    """The name under which a variable such as ``x``, ``df$x`` or ``fitted(m)`` is recorded."""
+    if isinstance(node, Name):
+        return node.name
+    return deparse(node) if isinstance(node, Dollar | Index | Call) else ""
 
 
 @dataclass(frozen=True)
@@ -68,7 +81,7 @@ class Scope:
         self.table, self.variables = table, environment.variables
         self.environment = environment
         self.index: pd.Index | None = None  # without a table, that of the longest Series
-        self.as_fitted: Scope | None = None  # if set, where whole-sample functions get their sample
+        self.learned: dict[Call, Learned] = {}
         self._read: dict[str, Vector] = {}
         self._values: dict[str, Loose] = {}
         self._functions: dict[str, Function] = {}
@@ -79,7 +92,7 @@ class Scope:
             for name, vector in self._read.items()
             if name not in self._values or len(vector) >= max(n_rows, 2)
         }
-        return Sources(per_row, self._values, self._functions)
+        return Sources(per_row, self._values, self._functions, self.learned)
 
     def own_labels(self, n_rows: int) -> pd.Index | None:
         """The data's labels, if it has any and the formula's rows are its rows, unlike y[-1]."""
@@ -166,49 +179,3 @@ class Scope:
             near = suggestion(name, (k for k, v in self.variables.items() if is_value(v)))
             return BroomishError(f"There is no variable {name!r}.{near} For a column, pass data=.")
         return no_column(name, self.table.frame)
-
-
-class ReplayScope(Scope):
-    """Takes each per-row variable from new data, and all else from what the fit kept."""
-
-    table: Table
-
-    def __init__(self, table: Table, sources: Sources) -> None:
-        super().__init__(table, Environment(sources.values, sources.functions))
-        self.per_row = sources.per_row
-
-    def lookup(self, name: str, summarised: bool = False) -> Vector:
-        if name in self.per_row and name in self.table:
-            return _conform(self.table.column(name), self.per_row[name])
-        if name in self.per_row and not (summarised and name in self.variables):
-            if name in self.variables and set(name) & set("$[("):
-                raise BroomishError(
-                    f"The model uses {name!r}, which newdata cannot supply. Fit it with data= and "
-                    "plain column names."
-                )
-            raise no_column(name, self.table.frame, "newdata")
-        if name in self.variables:
-            return Loose.of(self.variables[name], name).vector
-        return Scope(None, Environment({})).lookup(name)
-
-
-def _conform(new: Vector, fitted: Vector) -> Vector:
-    """Give a new column the fitted one's unit, type or level order, which expressions rely on."""
-    if fitted.is_time and new.is_time:
-        if bool(fitted.labels) != bool(new.labels):
-            raise BroomishError(
-                "The times of the fit and of newdata must both have a time zone, or both have "
-                "none. Use .dt.tz_localize()."
-            )
-        return new.in_unit(fitted.kind)
-    if {fitted.kind, new.kind} == {"integer", "number"}:
-        return Vector(new.values, fitted.kind)  # factor() labels 100000 by its type
-    if new.is_coded and fitted.kind not in ("factor", "ordered"):
-        return text(new)  # so that as.numeric() reads its labels, and not its codes
-    if fitted.kind in ("factor", "ordered") and not new.is_time:
-        coded = new.coded().drop_unused()
-        unknown = sorted(set(coded.labels) - set(fitted.labels))
-        if new.is_coded or not unknown:
-            recoded = coded.with_levels([*fitted.labels, *unknown])
-            return Vector(recoded.values, fitted.kind, recoded.labels)
-    return new

@@ -55,6 +55,10 @@ class Vector:
         return self.kind in ("text", "factor", "ordered")
 
     @property
+    def is_factor(self) -> bool:
+        return self.kind in ("factor", "ordered")
+
+    @property
     def is_time(self) -> bool:
         return self.kind in ("days", "seconds")
 
@@ -76,7 +80,7 @@ class Vector:
         return same_sort and np.array_equal(self.values, other.values, equal_nan=True)
 
     def take(self, rows: Array) -> Vector:
-        return Vector(self.values[rows], self.kind, self.labels, self.learned)
+        return Vector(self.values[rows], self.kind, self.labels)
 
     def in_unit(self, unit: Kind) -> Vector:
         """A date or time, counted in days or in seconds."""
@@ -96,11 +100,11 @@ class Vector:
             return Vector(codes, "factor", ("FALSE", "TRUE"))
         codes, distinct = pd.factorize(self.values.ravel(), sort=True)
         limits.LEVELS.check(len(distinct), "The factor")
-        return relabel(codes, Vector(distinct, self.kind).strings(), "factor")
+        return relabel(codes, Vector(distinct, self.kind, self.labels).strings(), "factor")
 
     def as_factor(self) -> Vector:
         """R's `as.factor`."""
-        if self.is_coded and self.kind != "text":
+        if self.is_factor:
             return self
         used = self.coded().drop_unused()
         if self.kind == "text":
@@ -115,15 +119,17 @@ class Vector:
             labels = (*coded.labels, "NA")
             return [labels[code] for code in coded.values.tolist()]
         if self.is_time:
-            times = pd.to_datetime(self.in_unit("seconds").values, unit="s")
-            return list(times.astype(str))
+            times = pd.to_datetime(self.in_unit("seconds").values, unit="s").round("us")
+            if self.labels:
+                times = times.tz_localize("UTC").tz_convert(self.labels[0]).tz_localize(None)
+            return [str(time).removesuffix(" 00:00:00") for time in times]
         return [as_character(x, self.kind == "integer") for x in self.values.tolist()]
 
     def with_levels(self, levels: Sequence[str]) -> Vector:
         """Recode to these levels. A value that is not among them becomes NA."""
         position = {level: code for code, level in enumerate(levels)}
         codes = np.array([*(position.get(label, -1) for label in self.labels), -1])
-        return Vector(codes[self.values], self.kind, tuple(levels), self.learned)
+        return Vector(codes[self.values], self.kind, tuple(levels))
 
     def drop_unused(self) -> Vector:
         used = np.zeros(len(self.labels) + 1, dtype=bool)

@@ -38,7 +38,6 @@ class Inputs:
     x: str
     groups: list[str]
     held: list[str]
-    has_cut: bool
 
     @classmethod
     def of(cls, model: Model, x: str | None) -> Inputs:
@@ -80,7 +79,7 @@ class Inputs:
                 f"{'' if x is None else f' and {x!r} is not one'}. {remedy}"
             )
         held = [name for name in values if name not in (x, *groups)]
-        return cls(model, values, x, groups, held, any(call.function == "cut" for call in calls))
+        return cls(model, values, x, groups, held)
 
     def on_axis(self, values: Array) -> Array:
         """matplotlib counts dates in days from 1970, as R does."""
@@ -107,13 +106,9 @@ class Inputs:
             yield Curve(name, rows, grid, self._predict(grid, rows[0], wanted))
 
     def _predict(self, grid: Array, row: int, wanted: Wanted) -> Columns:
-        # With the ends of the whole sample among the values, cut(x, 3) cuts as in the fit.
-        whole = self.model.frame.scope().lookup(self.x).values
-        grid = np.append(grid, [np.nanmin(whole), np.nanmax(whole)] if self.has_cut else [])
         columns = {name: self.values[name].take(np.full(len(grid), row)) for name in self.groups}
         for name in self.held:
             mean = np.nanmean(self.values[name].values, axis=0)
             columns[name] = replace(self.values[name], values=np.array([mean] * len(grid)))
         columns[self.x] = replace(self.values[self.x], values=grid)
-        predicted = predict_new(self.model, Grid(columns, len(grid)), wanted)
-        return {name: values[:_GRID] for name, values in predicted.items()}
+        return predict_new(self.model, Grid(columns, len(grid)), wanted)
