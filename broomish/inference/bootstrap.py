@@ -86,7 +86,7 @@ def bootstrap(model: Any, reps: int = 1000, seed: Any = None) -> Bootstrap:
     if incomplete := int(np.isnan(draws[:, kept]).any(axis=1).sum()):
         warn(
             f"{incomplete} of {reps} resamples could not estimate every coefficient, as when a "
-            "rare level is not drawn or a glm does not converge. Those values are left out."
+            "rare level is not drawn. Those values are left out."
         )
     return Bootstrap(fit, draws)
 
@@ -94,6 +94,7 @@ def bootstrap(model: Any, reps: int = 1000, seed: Any = None) -> Bootstrap:
 def _refitter(model: Model) -> Callable[[Array], Sequence[Solution | None]]:
     """A function that fits the model's kept columns to each of several samples of its rows."""
     kept, settings = model.solution.system.kept, model.request.settings
+    start = settings.get("start")
     x = model.kept_columns(weighted=not isinstance(model, GeneralizedModel))
     y = weigh(less_offset(model.observed, model.frame), model.prior)
 
@@ -110,8 +111,8 @@ def _refitter(model: Model) -> Callable[[Array], Sequence[Solution | None]]:
                     for values in (*model.scoring.outcome, model.scoring.offset)
                 )
                 scoring = replace(model.scoring, outcome=Outcome._make(outcome), offset=offset)
-                scored = scoring.fit(columns, start=model.solution.coefficients[kept])
-                return scored.solution if scored.converged else None
+                scored = scoring.fit(columns, None if start is None else np.array(start)[kept])
+                return scored.solution
             return reweight(columns, y[rows], model.design.names, settings).last
         except BroomishError:
             return None

@@ -29,6 +29,13 @@ LINKS = {
 _PROBABILITY_LINKS = ("logit", "probit", "cloglog", "cauchit")
 
 
+class _Gamma(sm.Gamma):  # type: ignore[misc]
+    """statsmodels raises y / mu to 2e-16, which flattens the deviance of very skewed data."""
+
+    def _clean(self, x: Array) -> Array:
+        return x
+
+
 class _Kind(NamedTuple):
     distribution: Any
     links: tuple[str, ...]  # the default first
@@ -40,7 +47,7 @@ KINDS = {
     "gaussian": _Kind(sm.Gaussian, ("identity", "log", "inverse", "sqrt")),
     "binomial": _BINOMIAL,
     "poisson": _POISSON,
-    "Gamma": _Kind(sm.Gamma, ("inverse", "identity", "log", "sqrt")),
+    "Gamma": _Kind(_Gamma, ("inverse", "identity", "log", "sqrt")),
     "inverse.gaussian": _Kind(sm.InverseGaussian, ("1/mu^2", "inverse", "identity", "log")),
     "quasibinomial": _BINOMIAL,
     "quasipoisson": _POISSON,
@@ -54,7 +61,7 @@ class Family(Printed):
     family: str
     link: str
     distribution: Any = field(compare=False)
-    written: str = field(default="", compare=False)  # as the call shows it
+    written: str = field(default="", compare=False)  # as the call shows it, if it does
 
     @classmethod
     def named(cls, family: str, link: str | None, written: str = "") -> Family:
@@ -89,6 +96,15 @@ class Family(Printed):
     def has_fixed_dispersion(self) -> bool:
         return self.family in ("binomial", "poisson", "negative.binomial")
 
+    @property
+    def has_units(self) -> bool:
+        """Whether the linear predictor is in a power of the response's unit."""
+        return self.link not in (*_PROBABILITY_LINKS, "log")
+
+    def linear(self, mu: Array) -> Array:
+        """The link function. statsmodels' own would raise a tiny or negative mean to 2e-16."""
+        return np.log(mu) if self.link == "log" else np.asarray(self.distribution.link(mu))
+
     def mean(self, eta: Array) -> Array:
         """The inverse link, kept a rounding error away from the ends of its range."""
         mu = np.asarray(self.distribution.link.inverse(self._saturated(eta)))
@@ -99,7 +115,7 @@ class Family(Printed):
     def slope(self, eta: Array) -> Array:
         """The derivative of the mean."""
         slope = np.asarray(self.distribution.link.inverse_deriv(self._saturated(eta)))
-        return np.maximum(slope, EPSILON) if self.link in (*_PROBABILITY_LINKS, "log") else slope
+        return slope if self.has_units else np.maximum(slope, EPSILON)
 
     def _saturated(self, eta: Array) -> Array:
         # R's logistic curve is flat past 30, which decides where a separated fit stops.
@@ -109,6 +125,8 @@ class Family(Printed):
         return np.where(np.abs(eta) > limit, np.copysign(40, eta), eta)
 
     def allows(self, eta: Array, mu: Array) -> bool:
+        if self.link == "log" and not eta.min() > -math.inf:
+            return False
         if self.link in ("sqrt", "1/mu^2") and not eta.min() > 0:
             return False
         low = -math.inf if self.family == "gaussian" else 0

@@ -99,7 +99,7 @@ def family_of(results: Any) -> Family:
         type(distribution.link).__name__.lower(),
     )
     for name, known in KINDS.items():
-        if isinstance(distribution, known.distribution):
+        if issubclass(known.distribution, type(distribution)):
             is_quasi = name in ("binomial", "poisson") and results.scale != 1
             # A fresh family, since a fitted binomial one has absorbed the numbers of trials.
             fresh = known.distribution(distribution.link, check_link=False)

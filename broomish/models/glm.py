@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -19,12 +19,15 @@ from broomish.inputs.convert import from_python
 from broomish.models import interop
 from broomish.models.families import Family, gaussian
 from broomish.models.grouped import fit_request
-from broomish.models.irls import Scored, Scoring
+from broomish.models.irls import DEFAULT_MAXIT, Scored, Scoring
 from broomish.models.least_squares import Reduced
 from broomish.models.model import Likelihood, Model, weigh
 from broomish.models.outcome import read_outcome
 from broomish.models.request import Problem, Request
+from broomish.models.separation import warn_of_pure_levels
 from broomish.numerals import EPSILON, Array
+
+_DEFAULT_FAMILY = replace(gaussian(), written="")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -142,10 +145,10 @@ class GeneralizedModel(Model):
 @public
 def glm(
     formula: str,
-    family: Any = gaussian,
+    family: Any = _DEFAULT_FAMILY,
     data: Any = None,
     *,
-    maxit: int = 25,
+    maxit: int = DEFAULT_MAXIT,
     epsilon: float = 1e-8,
     start: Sequence[float] | None = None,
     subset: Any = None,
@@ -161,7 +164,7 @@ def glm(
     Parameters
     ----------
     formula, data, subset, weights, offset, na_action, contrasts, by, env
-        As for `lm`. A binomial response is 0/1, boolean, a factor or text whose first level is
+        As for `lm`. A binomial response is 0/1, boolean, no/yes, a factor whose first level is
         failure, a proportion with its trials as weights, or ``cbind(successes, failures)``.
     family : str or Family
         A name such as ``"binomial"``, or a call such as ``binomial(link="probit")``.
@@ -186,9 +189,7 @@ def glm(
     check_count("maxit", maxit)
     check_positive("epsilon", epsilon)
     settings = {
-        "family": gaussian
-        if family is gaussian
-        else Family.of(family),  # the default is not printed
+        "family": Family.of(family),
         "start": None if start is None else tuple(from_python(start, "start").to_pandas().tolist()),
         "epsilon": epsilon,
         "maxit": maxit,
@@ -199,13 +200,15 @@ def glm(
 
 def _fit(problem: Problem) -> GeneralizedModel:
     frame, settings, names = problem.frame, problem.request.settings, problem.design.names
-    family, start = Family.of(settings["family"]), settings["start"]
+    family, start = settings["family"], settings["start"]
     if start is not None and (len(start) != len(names) or isinstance(start[0], str)):
         raise BroomishError(f"start must have {len(names)} numbers, for {listing(names)}.")
     outcome = read_outcome(frame, family)
     scoring = Scoring(family, outcome, frame.offset, settings["maxit"], settings["epsilon"])
     scored = scoring.fit(problem.matrix.dense(), None if start is None else np.array(start))
     _warn_of_trouble(scored, family)
+    if family.is_binomial or family.is_poisson:
+        warn_of_pure_levels(problem.matrix, outcome, scored.point.mu, family.is_binomial)
     return GeneralizedModel(problem, scored.solution, outcome.y, outcome.weights, scoring, scored)
 
 

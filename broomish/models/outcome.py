@@ -8,9 +8,13 @@ import numpy as np
 
 from broomish.errors import BroomishError, listing, warn
 from broomish.formula.frame import ModelFrame, numeric_response
+from broomish.inputs.collation import sort_key
 from broomish.inputs.misreads import blank_levels, misread_measurement, warn_of_odd_levels
+from broomish.inputs.vector import Vector
 from broomish.models.families import Family
 from broomish.numerals import Array
+
+_ANSWERS = (("no", "yes"), ("false", "true"), ("0", "1"))
 
 
 class Outcome(NamedTuple):
@@ -72,20 +76,30 @@ def _binomial(frame: ModelFrame, family: Family) -> Outcome:
 
 
 def _successes(frame: ModelFrame) -> Array:
-    """The first level is failure, and every other is success."""
+    """A factor's first level is failure, and every other is success."""
     label, used = frame.terms.response.label, frame.response.drop_unused()
     if blanks := blank_levels(used.labels):
         raise BroomishError(
             f"The response {label!r} has the value {listing(blanks)}, which would count as an "
             "outcome. Mark it as missing with na_values=, or replace it with NaN."
         )
-    if used.kind == "text" and (problem := misread_measurement(used, label)):
-        raise BroomishError(problem)
+    if used.kind == "text":
+        return _answers(used, label)
     warn_of_odd_levels(used.labels, label)
-    factor = used.as_factor()
-    if used.kind == "text" and len(factor.labels) > 2:
-        warn(
-            f"The response {label!r} has the values {listing(factor.labels)}. All but the first "
-            f"count as success; write factor({label}) if that is meant."
-        )
-    return (factor.values > 0).astype(float)
+    # A lone level keeps the part that it has among all the factor's levels.
+    return ((used if len(used.labels) > 1 else frame.response).values > 0).astype(float)
+
+
+def _answers(response: Vector, label: str) -> Array:
+    """Text is taken only where its words say which is the event."""
+    words = [word.strip().casefold() for word in response.labels]
+    for failure, success in _ANSWERS:
+        if set(words) <= {failure, success}:
+            return np.equal(words, success).astype(float)[response.values]
+    values = sorted(response.labels, key=sort_key)
+    raise BroomishError(
+        misread_measurement(response, label)
+        or f"The response {label!r} is text with the values {listing(values)}, which does not say "
+        f"what the event is. Name it, as in I({label} == {values[0]!r}) ~ ..., or make a factor "
+        "whose first level is failure."
+    )

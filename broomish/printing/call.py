@@ -10,6 +10,8 @@ from typing import Any
 from broomish.formula.deparser import deparse
 from broomish.formula.parser import parse
 from broomish.formula.syntax import Argument, Call, Name, Node, Number, String
+from broomish.inputs.loose import Loose
+from broomish.inputs.table import Table
 from broomish.models.families import Family
 from broomish.models.request import Request
 
@@ -29,7 +31,8 @@ def call_node(request: Request) -> Call:
     arguments = []
     for key in _ORDER[name].split():
         value, default = given[key], defaults[key].default
-        if not (value is default or (isinstance(value, str | int | float) and value == default)):
+        is_default = value is default or (isinstance(value, str | int | float) and value == default)
+        if not is_default and getattr(value, "written", True):
             arguments.append(Argument(key.replace("_", "."), _written(key, value)))
     return Call(name, tuple(arguments))
 
@@ -58,5 +61,5 @@ def _written(key: str, value: Any) -> Node:
             return Call("c", tuple(Argument(None, _written(key, item)) for item in value))
         case _, Mapping():
             return Call("list", tuple(Argument(k, _written("matrix", v)) for k, v in value.items()))
-    name = vars(value).get("name") if key in ("data", "subset", "weights", "offset") else None
-    return Name(name or key)
+    binding = value.binding if isinstance(value, Table | Loose) else None
+    return Name(binding.name if binding else key)

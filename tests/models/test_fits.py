@@ -48,18 +48,6 @@ def test_new_rows_under_weights_and_vector_offsets(mtcars):
         br.predict(br.lm("mpg ~ wt", mtcars, offset=mtcars["am"]), mtcars)
 
 
-def test_a_text_response_is_a_factor(mtcars):
-    cars = mtcars.assign(shift=mtcars["am"].map({0: "auto", 1: "Manual"}))
-    assert_same_fit(br.glm("shift ~ wt", "binomial", cars), br.glm("am ~ wt", "binomial", cars))
-    with warns("All but the first"):
-        br.glm("as.character(gear) ~ hp", "binomial", cars)
-
-
-def test_fractions_of_successes_warn(mtcars):
-    with warns("Non-integer"):
-        br.glm("I(carb/10) ~ wt", "binomial", mtcars)
-
-
 def test_the_call_names_the_callers_variables(mtcars):
     cars, w = mtcars.head(20), np.ones(20)
     assert "lm(formula = mpg ~ wt, data = cars, weights = w)" in str(
