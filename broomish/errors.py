@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import contextlib
 import difflib
-import functools
 import itertools
 import os
 import sys
@@ -12,15 +10,9 @@ import warnings
 from collections.abc import Iterable
 from types import FrameType
 
-import numpy as np
-import pandas as pd
-
 # Libraries stand between the user and us in df.pipe(), decorators and cached properties.
-_NOT_THE_USERS = (
-    *(os.path.dirname(path) + os.sep for path in (__file__, pd.__file__, np.__file__)),
-    functools.__file__,
-    contextlib.__file__,
-)
+_LIBRARIES = frozenset({"pandas", "polars", "numpy", "functools", "contextlib"})
+_OUR_FOLDER = os.path.dirname(__file__) + os.sep
 
 
 class BroomishError(ValueError):
@@ -38,7 +30,10 @@ class BroomishWarning(UserWarning):
 def user_frame() -> tuple[FrameType, int]:
     """The nearest frame of the user's own code, and its distance from our caller."""
     frame, depth = sys._getframe(1), 0
-    while frame.f_back and frame.f_code.co_filename.startswith(_NOT_THE_USERS):
+    while frame.f_back and (
+        frame.f_code.co_filename.startswith(_OUR_FOLDER)
+        or str(frame.f_globals.get("__name__")).partition(".")[0] in _LIBRARIES
+    ):
         frame, depth = frame.f_back, depth + 1
     return frame, depth
 
@@ -46,6 +41,12 @@ def user_frame() -> tuple[FrameType, int]:
 def warn(message: str) -> None:
     """Warn at the user's line, however deep the cause was found."""
     warnings.warn(message, BroomishWarning, stacklevel=user_frame()[1] + 1)
+
+
+def shown(value: object) -> str:
+    """A value for a message: itself if it is short, and else its type."""
+    text = repr(value)
+    return text if len(text) <= 60 and "\n" not in text else f"<{type(value).__name__}>"
 
 
 def listing(values: Iterable[object], most: int = 5) -> str:

@@ -30,4 +30,6 @@ LEVELS = Limit(100_000, "levels", "Use fewer groups.")
 WIDTH = Limit(
     5_000, "columns", "Use fewer terms, or check for an identifier that is taken as a factor."
 )
+MADE_UP = Limit(20_000_000, "values beyond the data's rows", "Use shorter ranges, or fewer.")
+HELD = Limit(500_000_000, "numbers held at once", "Use fewer columns, or a sample of the rows.")
 REPS = Limit(1_000_000, "replicates", "A few thousand are enough for most intervals.")

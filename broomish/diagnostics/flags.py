@@ -28,7 +28,10 @@ _STD_RESID, _HAT, _COOKSD = 2, "3p/n", 1
 
 @public
 def diagnose(
-    model: Any, std_resid: Cutoff = _STD_RESID, hat: Cutoff = _HAT, cooksd: Cutoff = _COOKSD
+    model: Any,
+    std_resid: float | str | None = _STD_RESID,
+    hat: float | str | None = _HAT,
+    cooksd: float | str | None = _COOKSD,
 ) -> pd.DataFrame:
     """The rows that are outliers, have high leverage, or are influential.
 
@@ -140,7 +143,10 @@ def _rows_to_drop(model: Model, drop: Any) -> Array:
     if isinstance(drop, pd.DataFrame):
         drop = drop.index
     is_one = not pd.api.types.is_list_like(drop) or (isinstance(drop, tuple) and labels.nlevels > 1)
-    wanted = pd.Index([drop] if is_one else list(drop))
+    given = [drop] if is_one else list(drop)
+    if not all(map(pd.api.types.is_hashable, given)):
+        raise BroomishError("drop takes a row label or a list of them, such as df.index[:3].")
+    wanted = pd.Index(given)
     if wanted.dtype == bool and labels.dtype != bool:
         raise BroomishError("drop takes row labels, not booleans. Pass df.index[condition].")
     return rows_labelled(wanted, labels, "drop")

@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
+from broomish import limits
 from broomish.formula.matrix import product
 from broomish.models.glm import GeneralizedModel
 from broomish.models.model import Model
@@ -71,6 +72,7 @@ class Influence:
         pull = np.where(self.hat < 1, self.model.weighted_residuals / self.room, 0)
         if weights is not None:
             pull *= np.sqrt(weights)
+        limits.HELD.check(system.rank * len(pull), "A table of each row's pull on each coefficient")
         back, changes = system.whitening[:, system.kept].T, np.empty((system.rank, len(pull)))
         for rows, chunk in self.model.matrix.chunks():
             changes[:, rows] = product(back, product(system.whitening, chunk))

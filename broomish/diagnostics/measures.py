@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,11 +12,29 @@ from scipy import special
 
 from broomish.checks import choose, public
 from broomish.diagnostics.influence import Influence
+from broomish.models.call import call_text
 from broomish.models.glm import GeneralizedModel
 from broomish.models.lm import LinearModel
 from broomish.models.model import Model, as_model
 from broomish.models.rlm import RobustModel
 from broomish.numerals import Array
+
+RULES = "influence.measures"
+"""The key in `DataFrame.attrs` by which `summary` knows the result of `influence_measures`."""
+
+
+class InfluenceRules(NamedTuple):
+    """Which of a model's measures get a star, after Belsley, Kuh and Welsch (1980)."""
+
+    call: str
+    columns: Sequence[str]  # one for each coefficient, then dffit, cov.r, cook.d and hat
+    n_rows: int
+
+    def stars(self, measures: Array) -> Array:
+        p, n = len(self.columns) - 4, self.n_rows
+        share = p / (n - p) if n > p else np.nan
+        rest = 3 * np.sqrt(share), 3 * share, special.fdtri(p, n - p, 0.5), 3 * p / max(n, 1)
+        return np.abs(measures - np.equal(self.columns, "cov.r")) > [*[1] * p, *rest]
 
 
 @public
@@ -130,7 +148,7 @@ def influence_measures(model: Any) -> pd.DataFrame:
     Returns
     -------
     DataFrame
-        R's columns, then ``inf``, which is true where R prints a star.
+        R's columns, then ``inf``, which is true where R prints a star. `summary` lists those rows.
 
     Examples
     --------
@@ -144,19 +162,11 @@ def influence_measures(model: Any) -> pd.DataFrame:
     values = dict(zip((f"dfb.{name}" for name in _abbreviated(names)), changes.T))
     values["dffit"], values["cov.r"] = influence.dffits(), influence.covratio()
     values["cook.d"], values["hat"] = influence.cooks_distance(), influence.hat
-    p, n = fit.rank, int((values["hat"] > 0).sum())
-    share = p / (n - p) if n > p else np.nan
-    flags = [
-        (np.abs(changes) > 1).any(axis=1),
-        np.abs(values["dffit"]) > 3 * np.sqrt(share),
-        np.abs(1 - values["cov.r"]) > 3 * share,
-        values["cook.d"] > special.fdtri(p, n - p, 0.5),
-        values["hat"] > 3 * p / max(n, 1),
-    ]
-    table = np.column_stack([*values.values(), np.any(flags, axis=0)])
-    result = _by_row(fit, table, [*values, "inf"])
-    result["inf"] = result["inf"].to_numpy() == 1
-    return result
+    rules = InfluenceRules(call_text(fit.request), tuple(values), int((influence.hat > 0).sum()))
+    table = _by_row(fit, np.array(list(values.values())).T, rules.columns)
+    table["inf"] = rules.stars(table.to_numpy()).any(axis=1)
+    table.attrs[RULES] = rules._asdict()
+    return table
 
 
 def unless_robust(model: Model, values: Array) -> Array:

@@ -50,8 +50,10 @@ def poly(
     order = 1 if degree is None else count(degree, "degree", limits.DEGREE)
     if any(len(other) != len(x) for other in others):
         raise BroomishError("With several variables name the degree: poly(x, z, degree = 2).")
-    variables = np.column_stack([numeric(variable) for variable in (x, *others)]).T
-    limits.WIDTH.check(math.comb(order + len(variables), order) - 1, "poly()")
+    width = math.comb(order + sum(numeric(v)[:1].size for v in (x, *others)), order) - 1
+    limits.WIDTH.check(width, "poly()")
+    limits.HELD.check(3 * width * len(x), "poly()")  # the basis, its products and the result
+    variables = np.column_stack([variable.values for variable in (x, *others)]).T
     if flag(raw, False):
         bases = [np.array([values**k for k in range(order + 1)]) for values in variables]
     else:
@@ -119,6 +121,7 @@ def bs(
     order = 3 if degree is None else count(degree, "degree", limits.DEGREE)
     values, first = numeric(x).ravel(), 0 if flag(intercept, False) else 1
     inner, ends = _knots(values, df, knots, Boundary_knots, order + 1 - first)
+    limits.HELD.check(len(values) * (len(inner) + order), "bs()")
     if ((values < ends[0]) | (values > ends[1])).any():
         warn("Some values lie beyond the boundary knots of bs(), where its curve is unreliable.")
     return _spline_columns(_b_splines(inner, ends, order)(values)[:, first:], inner, ends)
@@ -133,6 +136,7 @@ def ns(
 ) -> Vector:
     values, first = numeric(x).ravel(), 0 if flag(intercept, False) else 1
     inner, ends = _knots(values, df, knots, Boundary_knots, 2 - first)
+    limits.HELD.check(len(values) * (len(inner) + 1), "ns()")
     splines = _b_splines(inner, ends, 3)
     # Natural splines are those with no curvature at the ends, and are straight beyond them.
     rotation, _ = np.linalg.qr(splines(ends, nu=2)[:, first:].T, mode="complete")

@@ -138,6 +138,9 @@ class _NewScope(Scope):
         super().__init__(table, Environment(sources.values, sources.functions))
         self.per_row = sources.per_row
 
+    def charge(self, computed: Vector) -> None:
+        """The fit has already paid for whatever is not of the new rows."""
+
     def lookup(self, name: str, summarised: bool = False) -> Vector:
         if name in self.table:
             return _conform(self.table.column(name), self.per_row[name])

@@ -47,7 +47,8 @@ def read_contrasts(contrasts: Any) -> dict[str | None, Choice]:
 def _read_choice(choice: Any) -> Choice:
     if isinstance(choice, str):
         return choose("contrasts", choice.replace("_", "."), _SCHEMES)
-    frame = pd.DataFrame(choice if pd.api.types.is_list_like(choice) else [])
+    is_matrix = isinstance(choice, list | tuple | Mapping) or getattr(choice, "ndim", 0) in (1, 2)
+    frame = pd.DataFrame(choice if is_matrix else [])
     if frame.empty or not (values := from_python(frame, "contrasts")).is_finite():
         raise BroomishError(
             "A contrast must be a name such as 'contr.sum', or a matrix of finite numbers."

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from inspect import BoundArguments
 from typing import Any
@@ -14,7 +14,7 @@ from broomish.errors import BroomishError, listing
 from broomish.formula import hints, operators
 from broomish.formula.arguments import bind
 from broomish.formula.deparser import deparse, quote_name
-from broomish.formula.functions import FUNCTIONS, cbind, is_setting
+from broomish.formula.functions import FUNCTIONS, as_numeric, cbind, is_setting
 from broomish.formula.scope import Function, Learned, Scope
 from broomish.formula.syntax import (
     Call,
@@ -62,7 +62,10 @@ class Evaluator:
 
     def value(self, node: Node) -> Vector:
         try:
-            return self.compute(node)
+            result = self.compute(node)
+            if isinstance(node, Call | Chain | Unary | Index):
+                self.scope.charge(result)
+            return result
         except FormulaError:
             raise
         except operators.NotNumeric as error:
@@ -118,10 +121,7 @@ class Evaluator:
             if (held := self.held(node)) is not None:
                 return held
             raise BroomishError(hints.unknown_function(node, FUNCTIONS))
-        values = [
-            (key, self.optional(value, is_setting(node, position)))
-            for position, (key, value) in enumerate(node.arguments)
-        ]
+        values = list(zip((key for key, _ in node.arguments), self.arguments(node)))
         if name in _WIDENING:  # columns times a made-up length could fill the memory
             longest = max((len(vector) for _, vector in values if vector is not None), default=0)
             limits.EXTRA_ROWS.check(longest - self.scope.longest(), f"The argument of {name}()")
@@ -132,6 +132,16 @@ class Evaluator:
         bound.apply_defaults()
         return self.apply(node, bound)
 
+    def arguments(self, node: Call) -> Iterator[Vector | None]:
+        held = 0
+        for position, (_, argument) in enumerate(node.arguments):
+            value = self.optional(argument, is_flat := is_setting(node, position))
+            if is_flat and value is not None and value.kind == "matrix":
+                value = as_numeric(value)
+            if value is not None and not isinstance(argument, Name):
+                limits.HELD.check(held := held + value.values.size, f"{node.function}()")
+            yield value
+
     def apply(self, node: Call, bound: BoundArguments) -> Vector:
         result = FUNCTIONS[node.function](*bound.args, **bound.kwargs)
         if result.learned is None and not result.is_factor:
@@ -141,7 +151,7 @@ class Evaluator:
         return replace(result, learned=None)
 
     def call_user(self, function: Function, node: Call) -> Vector:
-        return self.run(function, node, [self.optional(value) for _, value in node.arguments])
+        return self.run(function, node, list(self.arguments(node)))
 
     def run(self, function: Function, node: Call, values: Sequence[Vector | None]) -> Vector:
         """Call a function from `env` with arrays for columns, and Python scalars for constants."""
@@ -177,7 +187,7 @@ class Evaluator:
             return None
         else:
             value = self.column(node, owner.name)
-        return self.scope.adopt(key, value, self.summarised)
+        return self.scope.adopt(key, owner.name, value, self.summarised)
 
     def part(self, node: Dollar | Index) -> Vector:
         if (held := self.held(node)) is not None:

@@ -152,7 +152,7 @@ def _labels(labels: Vector, n_levels: int) -> list[str]:
 
 
 def _edges(values: Array, breaks: Vector) -> Array:
-    if len(breaks) != 1:
+    if len(breaks) != 1 or breaks.is_coded:
         limits.LEVELS.check(len(breaks), "cut()")
         edges = np.sort(numeric(breaks)[~breaks.missing()].ravel())
         if len(edges) < 2 or (edges[1:] == edges[:-1]).any():

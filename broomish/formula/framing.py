@@ -71,6 +71,7 @@ def _evaluate_variables(terms: Terms, scope: Scope) -> dict[str, Vector]:
         if vector.kind == "matrix":
             width += len(vector.labels)
             limits.WIDTH.check(width, "The model matrix")
+            limits.HELD.check(width * n_rows, "The model frame")
     return evaluated
 
 

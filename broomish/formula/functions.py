@@ -146,7 +146,7 @@ def as_numeric(x: Vector) -> Vector:
 def as_date(x: Vector) -> Vector:
     if x.is_coded:
         return read_dates(x)
-    return numbers(np.floor(x.in_unit("days").values if x.is_time else x.values), "days")
+    return numbers(np.floor(x.in_unit("days").values if x.is_time else x.values.ravel("F")), "days")
 
 
 def cbind(columns: list[tuple[str, Vector]]) -> Vector:
@@ -157,6 +157,7 @@ def cbind(columns: list[tuple[str, Vector]]) -> Vector:
     limits.WIDTH.check(len(names), "The matrix")
     arrays = recycled(*(numeric(x) for _, x in columns))
     rows = max(map(len, arrays))
+    limits.HELD.check(rows * len(names), "The matrix")
     return matrix(
         np.column_stack([np.broadcast_to(a, (rows, *a.shape[1:])) for a in arrays]), names
     )

@@ -15,6 +15,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import blas
 
+from broomish import limits
 from broomish.formula.design import Block, Part
 from broomish.inputs.vector import Vector
 from broomish.numerals import Array
@@ -51,6 +52,8 @@ class Matrix:
             yield rows, buffer
 
     def dense(self) -> Dense:
+        shape = f"{self.n_rows:,} rows and {self.width:,} columns"
+        limits.HELD.check(self.n_rows * self.width, f"A whole model matrix of {shape}")
         columns = np.empty((self.width, self.n_rows))
         self.fill(columns, slice(None))
         return Dense(columns)

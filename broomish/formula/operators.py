@@ -66,6 +66,8 @@ def recycled(*arrays: Array) -> list[Array]:
         lengths = " and ".join(str(len(a)) for a in arrays)
         raise BroomishError(f"Vectors of lengths {lengths} cannot be combined. Make them match.")
     arrays = tuple(a if len(a) in (1, longest) else np.resize(a, longest) for a in arrays)
+    if len({a.shape[1] for a in arrays if a.ndim == 2}) > 1:
+        raise BroomishError("Matrices of different shapes cannot be combined. Make them match.")
     is_matrix = any(a.ndim == 2 for a in arrays)
     return [a[:, None] if is_matrix and a.ndim == 1 else a for a in arrays]
 
@@ -84,7 +86,7 @@ def binary(sign: str, a: Vector, b: Vector) -> Vector:
         left, right = recycled(numeric(a), numeric(b))
         # NumPy has exact, fast powers such as x ** 2 only for a scalar exponent.
         values = _ARITHMETIC[sign](left, right.item() if right.size == 1 else right)
-        if sign in "+-" and a.is_time and not b.is_time:
+        if sign in "+-" and a.is_time and not b.is_time and values.ndim == 1:
             return Vector(values, a.kind, a.labels)
         return shaped_like(values, a, b)
     if sign in _COMPARISONS:
@@ -151,8 +153,8 @@ def subscript(positions: Vector, length: int) -> Array:
 
 def pick(x: Vector, positions: Array) -> Vector:
     """The values at the positions from `subscript`."""
-    values = x.values[positions]
-    values[positions < 0] = -1 if x.is_coded else np.nan
+    values = np.full((len(positions), *x.values.shape[1:]), -1 if x.is_coded else np.nan)
+    values[positions >= 0] = x.values[positions[positions >= 0]]
     return Vector(values, x.kind, x.labels)
 
 
@@ -164,7 +166,7 @@ def read_dates(x: Vector, like: Vector | None = None) -> Vector:
         raise BroomishError(f"Write dates as '2020-01-31', not as {listing(x.labels)}.") from None
     if like is not None and like.labels and times.tz is None:
         times = times.tz_localize(like.labels[0])
-    seconds = (times - pd.Timestamp(0, tz=times.tz)).total_seconds()
+    seconds = (times - pd.Timestamp(0, tz=times.tz).as_unit("s")).total_seconds()
     days = Vector(np.append(seconds / SECONDS_PER_DAY, np.nan)[x.values], "days")
     return days if like is None else days.in_unit(like.kind)
 
@@ -177,6 +179,8 @@ def _logical(truth: Array, missing: Array) -> Vector:
 
 def _comparable(a: Vector, b: Vector, for_equality: bool) -> tuple[Array, Array]:
     """Two arrays of doubles that compare as the vectors do."""
+    if for_equality and (a.exact is not None or b.exact is not None):
+        a, b = map(_by_digits, (a, b))
     if not (a.is_coded or b.is_coded):
         return a.values, b.values
     if not a.is_coded:
@@ -198,6 +202,16 @@ def _comparable(a: Vector, b: Vector, for_equality: bool) -> tuple[Array, Array]
     codes = (x.coded().with_levels(levels).values for x in (a, b))
     left, right = (np.where(code < 0, np.nan, code) for code in codes)
     return left, right
+
+
+def _by_digits(x: Vector) -> Vector:
+    """One side of a comparison with integers that are too long for a double."""
+    if x.exact is None and not x.is_coded and (np.abs(x.values) >= 2**53).any():
+        raise BroomishError(
+            "A number of 16 or more digits is rounded, and would match its neighbours too. Put "
+            "it in quotes, as in id == '1234567890123456781'."
+        )
+    return x.coded() if x.exact is not None else x
 
 
 def _labelled_like(x: Vector, coded: Vector) -> Vector:

@@ -83,7 +83,14 @@ def select_rows(
             pd.Index(vector.strings()), scope.row_labels(n_rows).astype(str), "subset"
         )
     elif vector.kind == "logical":
-        if isinstance(subset, Loose) or len(vector) == 0 or n_rows % len(vector):
+        if len(vector) == 1 < n_rows:
+            raise BroomishError(
+                "subset is one value, rather than one for each row, so it names no column of the "
+                "data. Check the spelling of its names, and put a condition in quotes."
+            )
+        # Only a written-out pattern such as c(TRUE, FALSE) is recycled.
+        is_pattern = isinstance(subset, Node) and set(subset.names()) <= {"T", "F"}
+        if not is_pattern or len(vector) == 0 or n_rows % len(vector):
             _check_length(vector, "subset", n_rows)
         flags = np.resize(vector.values, n_rows)
         rows = np.flatnonzero(flags)

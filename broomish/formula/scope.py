@@ -11,22 +11,23 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from broomish import limits
 from broomish.errors import BroomishError, suggestion
 from broomish.formula import hints
 from broomish.formula.deparser import deparse
 from broomish.formula.syntax import Call, Dollar, Index, Name, Node
 from broomish.generics import Pipeable
-from broomish.inputs.caller import caller_variables
-from broomish.inputs.convert import is_value
-from broomish.inputs.frames import ForeignTable
-from broomish.inputs.loose import Loose
+from broomish.inputs.caller import OUT_OF_REACH, Binding, binding_named, caller_variables
+from broomish.inputs.convert import from_python, is_value
+from broomish.inputs.frames import is_table
+from broomish.inputs.loose import Loose, own_labels
 from broomish.inputs.misreads import check_text, no_column
 from broomish.inputs.table import Table
 from broomish.inputs.vector import Vector, numbers
 
 Function = Callable[..., Any]
 
-_CONSTANTS = {"T": numbers(1, "logical"), "F": numbers(0, "logical"), "pi": numbers(math.pi)}
+CONSTANTS = {"T": numbers(1, "logical"), "F": numbers(0, "logical"), "pi": numbers(math.pi)}
 
 
 class Learned(NamedTuple):
@@ -73,6 +74,19 @@ class Environment:
             raise BroomishError(f"env must be a dict such as {{'k': 3}}, not {type(env).__name__}.")
         return cls(ChainMap(env or {}, caller_variables()), env or {})  # type: ignore[arg-type]
 
+    def get(self, name: str) -> Any:
+        if (value := self.variables.get(name)) is OUT_OF_REACH:
+            raise BroomishError(
+                f"{name!r} may be a variable of the function around this one, which has returned, "
+                f"so a formula cannot see it. Pass env={{{name!r}: {name}}}."
+            )
+        return value
+
+    def binding(self, name: str) -> Binding | None:
+        """The caller's variable of this name, unless the value came from elsewhere."""
+        found = None if name in self.functions else binding_named(name)
+        return found if found and found.value() is self.variables[name] else None
+
 
 class Scope:
     """Finds a name in the data, then in the environment, and records what it found."""
@@ -82,6 +96,7 @@ class Scope:
         self.environment = environment
         self.index: pd.Index | None = None  # without a table, that of the longest Series
         self.learned: dict[Call, Learned] = {}
+        self._made_up = 0
         self._read: dict[str, Vector] = {}
         self._values: dict[str, Loose] = {}
         self._functions: dict[str, Function] = {}
@@ -112,10 +127,10 @@ class Scope:
 
     def holder(self, name: str) -> Any:
         """The table or model of the caller's that has this name, if there is one."""
-        value = None if self.table is not None and name in self.table else self.variables.get(name)
-        return (
-            value if isinstance(value, pd.DataFrame | Mapping | ForeignTable | Pipeable) else None
+        value = (
+            None if self.table is not None and name in self.table else self.environment.get(name)
         )
+        return value if is_table(value) or isinstance(value, Pipeable) else None
 
     def knows(self, key: str) -> bool:
         """Whether an earlier fit already took `key`, such as ``df$x``, from the caller."""
@@ -126,18 +141,36 @@ class Scope:
         if self.table is not None and name in self.table:
             vector = self._read[name] = self.table.column(name)
             return vector
-        value = self.variables.get(name)
+        value = self.environment.get(name)
         if isinstance(value, Loose) or is_value(value):
-            return self.adopt(name, value, summarised)
-        if name in _CONSTANTS:
-            return _CONSTANTS[name]
+            if not (isinstance(value, Loose) or name in self.environment.functions):
+                self._refuse_lookalike(name)
+            return self.adopt(name, name, value, summarised)
+        if name in CONSTANTS:
+            return CONSTANTS[name]
         raise self._not_found(name)
 
-    def adopt(self, key: str, value: Any, summarised: bool) -> Vector:
-        """Keep a copy of a value from outside the data, and line it up with the rows."""
+    def _refuse_lookalike(self, name: str) -> None:
+        """A leftover variable must not stand in for a column whose name was mistyped."""
+        for column in self.table.names if self.table is not None else ():
+            if column.casefold() == name.casefold():
+                raise BroomishError(
+                    f"The data has no column {name!r}, but has {column!r}, and {name!r} is also a "
+                    f"variable of yours. Write {column} for the column, or pass "
+                    f"env={{{name!r}: {name}}} for the variable."
+                )
+
+    def adopt(self, key: str, owner: str, value: Any, summarised: bool) -> Vector:
+        """Copy a value that the variable `owner` is or holds, and line it up with the rows."""
         copies = self.environment.copies
         if key not in copies:
-            copies[key] = Loose.of(value, key)
+            copies[key] = (
+                value
+                if isinstance(value, Loose)
+                else Loose(
+                    from_python(value, key), own_labels(value), self.environment.binding(owner)
+                )
+            )
         loose = self._values[key] = copies[key]
         if not summarised:
             vector = self._read[key] = self._lined_up(loose, key)
@@ -157,6 +190,12 @@ class Scope:
         is_per_row = self.index is not None and len(self.index) == n
         return loose.aligned(self.index if is_per_row else None, key)
 
+    def charge(self, computed: Vector) -> None:
+        """Count a result that is longer than any real variable against the formula's total."""
+        if len(computed) > 1000 and len(computed) > self.longest():
+            self._made_up += computed.values.size
+            limits.MADE_UP.check(self._made_up, "The formula")
+
     def longest(self) -> int:
         """The length of the longest real variable so far."""
         lengths = (len(loose.vector) for loose in self._values.values())
@@ -173,7 +212,7 @@ class Scope:
         owner, _, column = name.partition(".")
         if name in hints.FOR_NAMES:
             return BroomishError(f"R writes {name} as {hints.FOR_NAMES[name]}.")
-        if column and self.holder(owner) is not None:
+        if column and is_table(self.variables.get(owner)):
             return BroomishError(f"R writes {name} as {owner}${column}.")
         if self.table is None:
             near = suggestion(name, (k for k, v in self.variables.items() if is_value(v)))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import datetime
 import numbers
+import re
 import unicodedata
 from typing import Any
 
@@ -11,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from broomish.errors import BroomishError
+from broomish.inputs.collation import sort_key
 from broomish.inputs.misreads import require_numbers
 from broomish.inputs.vector import SECONDS_PER_DAY, Vector, matrix, relabel
 from broomish.numerals import Array, as_character
@@ -62,12 +64,27 @@ def measurements(value: Any, name: str) -> Array:
 def as_series(value: Any) -> pd.Series:
     """A scalar, or a column from any library, as a Series that may share its memory."""
     if library_of(value) == "pyarrow":
-        return value.to_pandas()
+        return value.to_pandas(integer_object_nulls=True)
     if library_of(value) == "polars":
-        if type(value.dtype).__name__ == "Enum":
-            return pd.Series(pd.Categorical(value.to_numpy(), value.dtype.categories.to_list()))
-        value = value.to_numpy()
+        return _from_polars(value)
     return pd.Series(value if pd.api.types.is_list_like(value) else [np.asarray(value)[()]])
+
+
+def _from_polars(column: Any) -> pd.Series:
+    """Its own to_pandas needs pyarrow, and makes an Enum an ordered factor."""
+    dtype, kind = column.dtype, type(column.dtype).__name__
+    if kind in ("Enum", "Categorical"):
+        present = column.drop_nulls().unique().to_list()
+        levels = dtype.categories.to_list() if kind == "Enum" else sorted(present, key=sort_key)
+        return pd.Series(pd.Categorical(column.to_numpy(), levels))
+    if dtype.is_nested() or "128" in kind:  # NumPy has no type for these
+        return pd.Series(column.to_list(), dtype=object)
+    if dtype.is_integer() and column.null_count():
+        return pd.Series(
+            pd.arrays.IntegerArray(column.fill_null(0).to_numpy(), column.is_null().to_numpy())
+        )
+    series, zone = pd.Series(column.to_numpy()), getattr(dtype, "time_zone", None)
+    return series.dt.tz_localize("UTC").dt.tz_convert(zone) if zone else series
 
 
 def from_column(column: Any, name: str) -> Vector:
@@ -75,8 +92,12 @@ def from_column(column: Any, name: str) -> Vector:
     dtype = column.dtype
     if isinstance(dtype, pd.CategoricalDtype):
         labels = [_label(level) for level in dtype.categories]
-        kind = "ordered" if dtype.ordered else "factor"
+        # pd.cut orders its intervals unasked, where R's cut does not.
+        is_ordered = dtype.ordered and not isinstance(dtype.categories, pd.IntervalIndex)
+        kind = "ordered" if is_ordered else "factor"
         return relabel(column.codes.astype(np.intp), labels, kind)  # type: ignore[arg-type]
+    if isinstance(dtype, pd.IntervalDtype):
+        return from_column(pd.Categorical(column), name)
     if isinstance(dtype, pd.ArrowDtype) and dtype.kind != "U":
         return from_column(as_series(column.__arrow_array__()).array, name)
     if dtype.kind in "fiub":
@@ -85,10 +106,19 @@ def from_column(column: Any, name: str) -> Vector:
         values = np.asarray(values, dtype=float)
         if dtype.kind == "f":
             return Vector(values)
-        return Vector(values, "logical" if dtype.kind == "b" else "integer")
+        return Vector(values, "logical") if dtype.kind == "b" else _integers(values, column)
     if dtype.kind in "Mm":
         return _from_times(pd.Index(column))
     return _from_objects(column, name)
+
+
+def _integers(values: Array, column: Any) -> Vector:
+    """Doubles round a long identifier, so its digits are kept beside them."""
+    largest = max(np.fmax.reduce(values, initial=0), -np.fmin.reduce(values, initial=0))
+    if largest < 2**53:
+        return Vector(values, "integer")
+    codes, distinct = pd.factorize(pd.Series(column), sort=True)
+    return Vector(values, "integer", exact=Vector(codes, "factor", tuple(map(str, distinct))))
 
 
 def _from_times(times: pd.Index) -> Vector:
@@ -98,7 +128,8 @@ def _from_times(times: pd.Index) -> Vector:
         times = times - pd.Timestamp(0, tz=zone).as_unit("s")
     seconds = Vector(np.asarray(times.total_seconds()), "seconds")
     if zone is not None:
-        return Vector(seconds.values, "seconds", (str(zone),))
+        # A fixed offset prints as UTC+09:00, which pandas reads back without the letters.
+        return Vector(seconds.values, "seconds", (re.sub(r"^UTC(?=[+-])", "", str(zone)),))
     return seconds if (seconds.values % SECONDS_PER_DAY > 0).any() else seconds.in_unit("days")
 
 
@@ -122,12 +153,13 @@ def _from_objects(column: Any, name: str) -> Vector:
     if values and all_are(bool, np.bool_):
         return Vector(expand(values), "logical")
     if all_are(numbers.Number, np.bool_) and not any(issubclass(t, complex) for t in types):
-        return Vector(expand(values), "integer" if all_are(numbers.Integral) else "number")
+        doubles = expand(values)
+        return _integers(doubles, column) if all_are(numbers.Integral) else Vector(doubles)
     if all_are(datetime.date, np.datetime64) or all_are(datetime.timedelta):
         is_span = all_are(datetime.timedelta)
-        zoned = not is_span and any(getattr(value, "tzinfo", None) for value in values)
+        is_mixed = len({getattr(value, "tzinfo", None) for value in values}) > 1
         times = _from_times(
-            pd.to_timedelta(values) if is_span else pd.to_datetime(values, utc=zoned)
+            pd.to_timedelta(values) if is_span else pd.to_datetime(values, utc=is_mixed)
         )
         return Vector(expand(times.values), times.kind, times.labels)
     for value in values:

@@ -35,7 +35,7 @@ def as_frame(data: Any, option: str = "data") -> pd.DataFrame:
     if library_of(data) == "polars" and isinstance(data, ForeignTable):
         return _from_polars(data)
     if isinstance(data, ForeignTable):
-        return data.to_pandas()  # type: ignore[attr-defined]
+        return data.to_pandas(integer_object_nulls=True)  # type: ignore[attr-defined]
     remedy = "Read a file with pandas first, and give one row as {'x': 1.5}."
     if isinstance(data, DataFrameGroupBy):
         remedy = "For a model of each group, pass the whole frame and use by=."
@@ -47,22 +47,17 @@ def as_frame(data: Any, option: str = "data") -> pd.DataFrame:
     )
 
 
+def is_table(value: object) -> bool:
+    return isinstance(value, pd.DataFrame | Mapping | ForeignTable)
+
+
 def has_labels(data: Any) -> bool:
     """Whether a table's rows have labels of their own, rather than those `as_frame` makes up."""
     parts = data.values() if isinstance(data, Mapping) else [data]
     return any(own_labels(part) is not None for part in parts)
 
 
-def counts_rows(labels: pd.Index) -> bool:
-    """Whether row labels merely count the rows, from 0 or from 1."""
-    start = labels[0] if len(labels) else 0
-    if len(labels) and not (pd.api.types.is_integer(start) and start in (0, 1)):
-        return False
-    return bool(labels.equals(pd.RangeIndex(start, start + len(labels))))
-
-
 def _from_polars(data: Any) -> pd.DataFrame:
-    # Its own to_pandas needs pyarrow, and makes an Enum an ordered factor.
     return pd.DataFrame({column.name: as_series(column) for column in data.get_columns()})
 
 
@@ -81,7 +76,8 @@ def _from_mapping(data: Mapping[Any, Any], option: str) -> pd.DataFrame:
             "Give them one index, or pass .to_numpy() to match by position."
         )
     columns = {
-        k: v if k in labelled or not isinstance(v, pd.Series) else v.array for k, v in data.items()
+        k: as_series(v).array if library_of(v) in ("polars", "pyarrow") else v
+        for k, v in data.items()
     }
     try:
         return pd.DataFrame(columns, index)

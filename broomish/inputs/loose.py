@@ -11,19 +11,22 @@ from typing import Any
 import pandas as pd
 
 from broomish.errors import BroomishError, listing
-from broomish.inputs.caller import variable_name
+from broomish.inputs.caller import Binding, binding_of
 from broomish.inputs.convert import from_python
 from broomish.inputs.vector import Vector
 
-POSITIONAL = "positional"
-"""The key in `Series.attrs` by which `factor` says that it made the index up."""
-
 
 def own_labels(value: Any) -> pd.Index | None:
-    if not isinstance(value, pd.Series | pd.DataFrame):
-        return None
-    is_made_up = value.attrs.get(POSITIONAL) and value.index.equals(pd.RangeIndex(len(value)))
-    return None if is_made_up else value.index.view()
+    return value.index.view() if isinstance(value, pd.Series | pd.DataFrame) else None
+
+
+def counts_rows(labels: pd.Index) -> bool:
+    """Whether row labels merely count the rows: from 0 or from 1, or as the texts "1" to "n"."""
+    start = labels[0] if len(labels) else 0
+    if isinstance(start, str):
+        return start == "1" and labels.tolist() == list(map(str, range(1, len(labels) + 1)))
+    is_first = pd.api.types.is_integer(start) and start in (0, 1)
+    return is_first and bool(labels.equals(pd.RangeIndex(start, start + len(labels))))
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +35,7 @@ class Loose:
 
     vector: Vector
     index: pd.Index | None = None
-    name: str | None = None  # the caller's name for it, shown in the call
+    binding: Binding | None = None  # the caller's variable that it came from
     # Every group of a fit with `by` asks for the same alignment.
     _last: list[tuple[pd.Index, Vector]] = field(default_factory=list, init=False)
 
@@ -40,7 +43,7 @@ class Loose:
     def of(cls, value: Any, name: str) -> Loose:
         if isinstance(value, Loose):
             return value
-        return cls(from_python(value, name), own_labels(value), variable_name(value))
+        return cls(from_python(value, name), own_labels(value), binding_of(value))
 
     def aligned(self, labels: pd.Index | None, name: str) -> Vector:
         """The values in the order of `labels`."""
@@ -56,6 +59,12 @@ class Loose:
         return vector
 
     def _reordered(self, index: pd.Index, labels: pd.Index, name: str) -> Vector:
+        if len(index) > len(labels) and counts_rows(labels):
+            raise BroomishError(
+                f"The Series {name} has {len(index)} values for {len(labels)} rows, whose labels "
+                "only count them, as after reset_index(), and so cannot say which values are "
+                "theirs. Take the Series from the same rows as the data."
+            )
         if index.is_unique and index.nlevels == labels.nlevels:
             rows = index.get_indexer(labels)
             if rows.min(initial=0) >= 0:

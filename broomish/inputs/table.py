@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from broomish.errors import BroomishError
-from broomish.inputs.caller import variable_name
+from broomish.errors import BroomishError, listing
+from broomish.inputs.caller import Binding, binding_of
 from broomish.inputs.convert import composed, from_column
-from broomish.inputs.frames import as_frame, has_labels
+from broomish.inputs.frames import as_frame, has_labels, is_table
 from broomish.inputs.loose import Loose
 from broomish.inputs.misreads import check_text
-from broomish.inputs.vector import Vector
+from broomish.inputs.vector import DESCRIPTIONS, Kind, Vector
 from broomish.numerals import Array
 
 # From pandas 3 a shallow copy is a snapshot, since a write to either frame copies first.
@@ -22,35 +23,51 @@ _COPY_ON_WRITE = int(pd.__version__.partition(".")[0]) >= 3
 
 
 class Table:
-    """The data as it was when the model was fitted, whatever the user does to it later."""
+    """The data as it was when the model was fitted, whatever the user does to it later.
 
-    def __init__(
-        self, frame: pd.DataFrame, name: str | None = None, is_labelled: bool = True
-    ) -> None:
-        self.name, self._is_labelled = name, is_labelled
-        self._frame = frame.copy(deep=not _COPY_ON_WRITE)
+    A pickle holds only the columns that have been read.
+    """
+
+    def __init__(self, data: Any, binding: Binding | None = None, option: str = "data") -> None:
+        self.binding, self._source, self._is_labelled = binding, data, has_labels(data)
+        self._frame = as_frame(data, option).copy(deep=not _COPY_ON_WRITE)
         self._keys: dict[str, list[Any]] = {}
-        for label in frame.columns.tolist():
+        for label in self._frame.columns.tolist():
             self._keys.setdefault(composed(str(label)), []).append(label)
+        self._read: set[str] = set()
+        self._units: dict[str, Kind] = {}  # of times, where an earlier fit has settled them
         self._arrays: dict[str, Any] = {}
         self._vectors: dict[str, Vector] = {}
         self._checked: set[str] = set()
 
     @classmethod
     def of(cls, data: Any, option: str = "data") -> Table:
-        if isinstance(data, Table):
-            return data
-        return Table(as_frame(data, option), variable_name(data), has_labels(data))
+        return data.fork() if isinstance(data, Table) else Table(data, binding_of(data), option)
+
+    def fork(self) -> Table:
+        """The same snapshot for another fit, which keeps its own record of what it reads."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self), _read=set())
+        return twin
+
+    def __deepcopy__(self, memo: Any) -> Table:
+        return self
+
+    def __getstate__(self) -> dict[str, Any]:
+        read = {name: self.array(name) for name in self._keys if name in self._read}
+        bare = Table(pd.DataFrame(read, self.index), self.binding)
+        kept = {name: vars(self)[name] for name in ("_is_labelled", "_read", "_units")}
+        return {**vars(bare), **kept, "_source": None}
 
     def __len__(self) -> int:
         return len(self._frame)
 
+    def __contains__(self, name: str) -> bool:
+        return name in self._keys
+
     @property
     def index(self) -> pd.Index:
         return self._frame.index
-
-    def __contains__(self, name: str) -> bool:
-        return name in self._keys
 
     @property
     def labels(self) -> pd.Index | None:
@@ -66,6 +83,13 @@ class Table:
     def frame(self) -> pd.DataFrame:
         return self._frame
 
+    def snapshot(self) -> pd.DataFrame:
+        """A copy for the user."""
+        frame = self._frame.copy()
+        for name in self._read:
+            frame[self._keys[name][0]] = self.array(name).copy()
+        return frame
+
     def array(self, name: str) -> Any:
         """A column in its own pandas type. Callers must not write to it."""
         if name not in self._arrays:
@@ -78,11 +102,15 @@ class Table:
             array = self._frame[label].array
             # Copy-on-write cannot see writes to a NumPy array that the frame was built upon.
             self._arrays[name] = array.copy() if _COPY_ON_WRITE else array
+        self._read.add(name)
         return self._arrays[name]
 
     def column(self, name: str) -> Vector:
+        array = self.array(name)
         if name not in self._vectors:
-            self._vectors[name] = from_column(self.array(name), name)
+            vector = from_column(array, name)
+            is_settled = vector.is_time and name in self._units
+            self._vectors[name] = vector.in_unit(self._units[name]) if is_settled else vector
         return self._vectors[name]
 
     def check_text(self, name: str, label: str) -> None:
@@ -98,13 +126,77 @@ class Table:
     def is_per_row(self, loose: Loose) -> bool:
         return len(loose.vector) == len(self) > 1
 
+    def time_units(self) -> dict[str, Kind]:
+        columns = {name: self.column(name) for name in self._read}
+        return {name: vector.kind for name, vector in columns.items() if vector.is_time}
+
+    def with_units_of(self, earlier: Table) -> Table:
+        """Count each time as `earlier` did, even if these are all at midnight."""
+        twin = self.fork()
+        twin._units, twin._vectors = earlier.time_units(), {}
+        return twin
+
+    def current(self) -> Table | None:
+        """The user's frame as it is now, in the order of these rows. None if it is out of reach.
+
+        As in R, that is what its variable now holds. It must still have these rows, and the
+        columns that were read.
+        """
+        named = self.binding and self.binding.value()
+        if (data := named if is_table(named) else self._source) is None:
+            return None
+        now = Table(data, self.binding).with_units_of(self)
+        changed = [name for name in self._keys if name in self._read]
+        change = f"it has {len(now)} rows, not {len(self)}"
+        for arranged in self._arrangements(now) if len(now) == len(self) else ():
+            if not (differing := [n for n in changed if not self._agrees(arranged, n)]):
+                return arranged.fork()
+            change = f"it differs in {listing(differing)}"
+        name = self.binding.name if self.binding else "df"
+        raise BroomishError(
+            f"The data has changed since the model was fitted: {change}. Say which is meant: "
+            f"update(m, data={name}) for the frame as it is now, or update(m, data=m.data) for "
+            "the one that was fitted."
+        )
+
+    def _arrangements(self, now: Table) -> Iterator[Table]:
+        """`now` under these labels: by its own if they are the same ones, and else by position."""
+        if now.index.equals(self.index):
+            yield now
+            return
+        orders = [np.arange(len(self))]
+        if now.index.is_unique and now.index.nlevels == self.index.nlevels:
+            orders.insert(0, now.index.get_indexer(self.index))
+        for order in orders:
+            if order.min() >= 0:
+                arranged = now.with_units_of(self)
+                arranged._frame, arranged._arrays = now.frame.take(order).set_axis(self.index), {}
+                yield arranged
+
+    def _agrees(self, other: Table, name: str) -> bool:
+        if name not in other:
+            return False
+        ours, theirs = self.column(name), other.column(name)
+        same_levels = not ours.is_factor or ours.labels == theirs.labels
+        same_type = DESCRIPTIONS[ours.kind] == DESCRIPTIONS[theirs.kind]
+        return same_type and same_levels and ours.equals(theirs)
+
 
 class Rows(Table):
     """Some rows of a table, such as one group. Columns are converted once for all groups."""
 
     def __init__(self, whole: Table, rows: Array, hidden: Collection[str] = ()) -> None:
         self._whole, self._rows, self._hidden = whole, rows, hidden
-        self.name, self._keys, self._is_labelled = whole.name, whole._keys, True
+        self.binding, self._is_labelled = whole.binding, True
+
+    def fork(self) -> Rows:
+        return Rows(self._whole.fork(), self._rows, self._hidden)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self)
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._whole
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -120,6 +212,9 @@ class Rows(Table):
     @property
     def frame(self) -> pd.DataFrame:
         return self._whole.frame.take(self._rows)
+
+    def snapshot(self) -> pd.DataFrame:
+        return self._whole.snapshot().take(self._rows)
 
     def array(self, name: str) -> Any:
         return self._whole.array(name)[self._rows]
@@ -141,3 +236,10 @@ class Rows(Table):
 
     def is_per_row(self, loose: Loose) -> bool:
         return self._whole.is_per_row(loose)
+
+    def time_units(self) -> dict[str, Kind]:
+        return self._whole.time_units()
+
+    def current(self) -> Rows | None:
+        whole = self._whole.current()
+        return None if whole is None else Rows(whole, self._rows, self._hidden)

@@ -46,6 +46,7 @@ class Vector:
     kind: Kind = "number"
     labels: tuple[str, ...] = ()
     learned: Mapping[str, Any] | None = None
+    exact: Vector | None = None  # whole numbers too long for a double, coded by their digits
 
     def __len__(self) -> int:
         return len(self.values)
@@ -73,14 +74,20 @@ class Vector:
         return bool(self.values.min() >= 0 if self.is_coded else np.isfinite(self.values).all())
 
     def equals(self, other: Vector) -> bool:
+        if self.exact is not None and other.exact is not None:
+            return self.exact.equals(other.exact)
         if self.is_coded and other.is_coded:
             levels = list(dict.fromkeys((*self.labels, *other.labels)))
             return np.array_equal(self.with_levels(levels).values, other.with_levels(levels).values)
         same_sort = self.is_coded == other.is_coded
-        return same_sort and np.array_equal(self.values, other.values, equal_nan=True)
+        # Allowing for NaN takes several more passes, so try without.
+        return same_sort and any(
+            np.array_equal(self.values, other.values, equal_nan=nan) for nan in (False, True)
+        )
 
     def take(self, rows: Array) -> Vector:
-        return Vector(self.values[rows], self.kind, self.labels)
+        exact = None if self.exact is None else self.exact.take(rows)
+        return Vector(self.values[rows], self.kind, self.labels, exact=exact)
 
     def in_unit(self, unit: Kind) -> Vector:
         """A date or time, counted in days or in seconds."""
@@ -95,6 +102,8 @@ class Vector:
         """This vector with labels for values. Text keeps the order in which it first appears."""
         if self.is_coded:
             return self
+        if self.exact is not None:
+            return self.exact
         if self.kind == "logical":
             codes = np.where(np.isnan(self.values), -1, self.values).astype(np.intp)
             return Vector(codes, "factor", ("FALSE", "TRUE"))
@@ -114,7 +123,7 @@ class Vector:
 
     def strings(self) -> list[str]:
         """The values as R's `as.character` writes them."""
-        if self.is_coded or self.kind == "logical":
+        if self.is_coded or self.kind == "logical" or self.exact is not None:
             coded = self.coded()
             labels = (*coded.labels, "NA")
             return [labels[code] for code in coded.values.tolist()]

@@ -96,6 +96,8 @@ class GeneralizedModel(Model):
         y, weights, trials = self.scoring.outcome
         value = self.family.log_likelihood(y, self.means, weights, trials, self.deviance)
         has_scale = not (self.family.has_fixed_dispersion or self.family.family.startswith("quasi"))
+        if has_scale and self.residual_df == 0:  # as for lm, rather than rounding noise
+            value = math.inf
         return Likelihood(value, self.rank + has_scale, len(y))
 
     @property

@@ -208,6 +208,11 @@ class Model(Pipeable):
         rows = self.frame.rows
         return pd.DataFrame(self.frame.columns(rows), self.frame.labels(rows), copy=False)
 
+    @property
+    def data(self) -> pd.DataFrame | None:
+        """The data as it was at the fit."""
+        return None if self.frame.table is None else self.frame.table.snapshot()
+
     # R completes these abbreviations, and course code relies on it.
     coef, resid, fitted = coefficients, residuals, fitted_values
 

@@ -1,25 +1,31 @@
-"""Fitting a model again with changes."""
+"""Fitting a model again with changes.
+
+R reads the data and the variables again by name. So do we, but a model's own variables must still
+be what they were: neither their old nor their new values are ever taken in silence.
+"""
 
 from __future__ import annotations
 
 import inspect
 from collections import ChainMap
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
 from broomish.checks import check_arguments
-from broomish.errors import BroomishError, suggestion, warn
+from broomish.errors import BroomishError, listing, suggestion, warn
 from broomish.formula.deparser import deparse
+from broomish.formula.evaluate import evaluate
 from broomish.formula.parser import parse, parse_formula
 from broomish.formula.rows import Positions
-from broomish.formula.scope import Environment
+from broomish.formula.scope import CONSTANTS, Environment, Scope, Sources, key_of
+from broomish.formula.syntax import Name, Node
 from broomish.formula.terms import Terms, update_formula
 from broomish.generics import update
-from broomish.inputs.convert import from_python, is_value
 from broomish.inputs.loose import Loose
+from broomish.inputs.table import Table
 from broomish.models.grouped import Groups
 from broomish.models.model import Model
 from broomish.models.request import Problem, Request, pose
@@ -40,39 +46,63 @@ def update_groups(x: Groups, formula: str | None = None, **changes: Any) -> Any:
 
 def refit_rows(model: Model, positions: Array) -> Any:
     """The model on these rows of its data, with the transforms that it learned from all."""
-    return update_model(model, subset=Positions(positions))
+    return _call(model.request, subset=Positions(positions), env=_as_fitted(model))
 
 
 def refit_terms(model: Model, terms: Terms) -> Any:
-    return _call(_with_terms(model.request, terms), env=_as_fitted(model))
+    return _call(_request_for(model, terms), env=_as_fitted(model))
 
 
 def pose_terms(model: Model, terms: Terms, same_rows: bool = False) -> Problem:
     """The model's data and options under another formula, without fitting it."""
-    request = _with_terms(model.request, terms)
+    request = _request_for(model, terms)
     if same_rows:
         rows = replace(request.rows, subset=Positions(model.frame.positions))
         request = replace(request, rows=rows)
     return pose(request, _as_fitted(model))
 
 
+def _request_for(model: Model, terms: Terms) -> Request:
+    """The model's own values serve, unless the terms bring in other variables."""
+    request, sources = _with_terms(model.request, terms), model.frame.sources
+    if new := _new_names(sources, [terms.formula]):
+        _require_unchanged(sources.values, [terms.formula])
+    if request.table is None:
+        return request
+    return replace(request, table=_current(request.table, new) if new else request.table.fork())
+
+
 def _update(request: Request, model: Model, formula: str | None, changes: dict[str, Any]) -> Any:
     check_arguments("update", inspect.unwrap(request.function), (), changes)
+    terms, sources = model.design.terms, model.frame.sources
     if formula is not None:
-        old, change = model.design.terms.formula, parse_formula(formula)
+        old, change = terms.formula, parse_formula(formula)
         terms = update_formula(old, change)
         for name in set(change.names()) - {".", *old.names(), *terms.formula.names()}:
             warn(f"The model has no {name!r} to remove.{suggestion(name, old.names())}")
         request = _with_terms(request, terms)
 
     now = Environment.of(changes.pop("env", None))
-    texts = [text for text in (formula, *map(changes.get, _PER_ROW)) if isinstance(text, str)]
-    kept = _still_meant(model, {name for text in texts for name in parse(text).names()}, now)
-    if "data" in changes and request.table is not None:
+    texts = (formula, *map(changes.get, _PER_ROW))
+    mentioned = {name for text in texts if isinstance(text, str) for name in parse(text).names()}
+    standing = {key: request.arguments[key] for key in _PER_ROW if key not in changes}
+    nodes = [terms.formula, *(value for value in standing.values() if isinstance(value, Node))]
+    # A constant that the change names again is meant as it is now, as k in a loop.
+    renewed = {name for name in mentioned - sources.per_row.keys() if name in now.variables}
+    kept = _still_meant(sources, nodes, renewed | now.functions.keys())
+    _require_unchanged(kept, nodes)
+    for option, value in standing.items():
+        if isinstance(value, Loose) and value.binding and _differs(Name(value.binding.name), value):
+            raise _changed(value.binding.name, f"{option}=")
+
+    if (table := request.table) is not None and changes.get("data") is not None:
+        changes["data"] = Table.of(changes["data"]).with_units_of(table)
         # Bare vectors were in the order of the old rows, so they take those rows' labels along.
-        labels = request.table.labels
-        kept = {key: _labelled(value, labels) for key, value in kept.items()}
-        changes = {key: _labelled(request.arguments[key], labels) for key in _PER_ROW} | changes
+        kept = {key: _labelled(value, table.labels) for key, value in kept.items()}
+        changes |= {key: _labelled(value, table.labels) for key, value in standing.items()}
+    elif table is not None and "data" not in changes:
+        new = _new_names(sources, [*nodes, *map(Name, mentioned - {"."})]) - now.functions.keys()
+        changes["data"] = _current(table, new)
     return _call(request, **changes, env=_environment(model, kept, now))
 
 
@@ -96,27 +126,52 @@ def _environment(model: Model, kept: Mapping[str, Loose], now: Environment) -> E
     return Environment(variables, {**model.frame.sources.functions, **now.functions})
 
 
-def _still_meant(model: Model, mentioned: set[str], now: Environment) -> dict[str, Loose]:
-    """The values that a model kept, less those given in `env` or mentioned again by the change."""
-    sources = model.frame.sources
-    columns = sources.read_by(model.design.terms.formula)
-    kept = {}
-    for key, loose in sources.values.items():
-        names = {key, *parse(key).names()} if set(key) & set("$[(") else {key}
-        if names & now.functions.keys():
-            continue
-        if key in columns and key in mentioned and _differs(now.variables.get(key), loose):
-            raise BroomishError(
-                f"{key!r} has changed since the model was fitted, so its old and new values would "
-                f"be mixed. Fit a new model, or pass env={{{key!r}: ...}} to say which is meant."
-            )
-        if key in columns or not any(name in now.variables for name in names & mentioned):
-            kept[key] = loose
-    return kept
+def _new_names(sources: Sources, nodes: Iterable[Node]) -> set[str]:
+    parts = [part for node in nodes for part in node.walk()]
+    held = {name for part in parts if key_of(part) in sources.values for name in part.names()}
+    return {name for node in nodes for name in node.names()} - {*sources.per_row, *held, *CONSTANTS}
 
 
-def _differs(value: Any, loose: Loose) -> bool:
-    return is_value(value) and not from_python(value, "value").equals(loose.vector)
+def _current(table: Table, new_names: Collection[str]) -> Table:
+    if (current := table.current()) is None and new_names:
+        raise BroomishError(
+            f"A pickled model holds only the columns that it used, so {listing(sorted(new_names))} "
+            "cannot be looked up. Give it its frame first, with update(m, data=df)."
+        )
+    return table.fork() if current is None else current
+
+
+def _still_meant(sources: Sources, nodes: Iterable[Node], renewed: set[str]) -> dict[str, Loose]:
+    """The values from outside the data that `nodes` still use, less those `renewed`."""
+    parts = {key_of(part): part for node in nodes for part in node.walk()}
+    return {
+        key: loose
+        for key, loose in sources.values.items()
+        if key in parts and renewed.isdisjoint(parts[key].names())
+    }
+
+
+def _require_unchanged(kept: Mapping[str, Loose], nodes: Iterable[Node]) -> None:
+    for part in (part for node in nodes for part in node.walk()) if kept else ():
+        if (loose := kept.get(key_of(part))) and loose.binding and _differs(part, loose):
+            raise _changed(key_of(part), f"env={{{loose.binding.name!r}: ...}}")
+
+
+def _differs(node: Node, loose: Loose) -> bool:
+    """Whether the variable that `loose` came from now gives `node` another value."""
+    assert loose.binding is not None
+    variables = {loose.binding.name: loose.binding.value()}
+    try:
+        return not evaluate(node, Scope(None, Environment(variables))).equals(loose.vector)
+    except BroomishError:  # it is gone, so there is only the old value
+        return False
+
+
+def _changed(name: str, remedy: str) -> BroomishError:
+    return BroomishError(
+        f"{name!r} has changed since the model was fitted. Fit a new model, or give update() "
+        f"{remedy} to say which value is meant."
+    )
 
 
 def _labelled(value: Any, labels: pd.Index | None) -> Any:

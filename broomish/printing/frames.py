@@ -17,6 +17,7 @@ from broomish.inputs.frames import ForeignTable, as_frame
 from broomish.inputs.vector import Vector
 from broomish.numerals import format_numbers, zap_small
 from broomish.printing import layout
+from broomish.printing.influence import InfluenceSummary
 
 _QUANTITIES = ("Min.", "1st Qu.", "Median", "Mean", "3rd Qu.", "Max.")
 _MISSING = "NA's"
@@ -57,8 +58,10 @@ class FrameSummary(Printed):
 @summary.register(pd.DataFrame)
 @summary.register(ForeignTable)
 @summary.register(dict)
-def summarise_frame(x: Any) -> FrameSummary:
+def summarise_frame(x: Any) -> FrameSummary | InfluenceSummary:
     x = as_frame(x)
+    if influential := InfluenceSummary.of(x):
+        return influential
     columns = tuple(summarise_column(column, maxsum=7) for _, column in x.items())
     return FrameSummary(tuple(map(str, x.columns)), columns)
 

@@ -13,7 +13,8 @@ import pandas as pd
 from broomish.checks import check_count, public
 from broomish.errors import BroomishError
 from broomish.inference.tables import AnovaTable
-from broomish.inputs.frames import as_frame, counts_rows
+from broomish.inputs.frames import as_frame
+from broomish.inputs.loose import counts_rows
 from broomish.numerals import format_numbers, round_decimal
 from broomish.printing import layout
 

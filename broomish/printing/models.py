@@ -6,6 +6,7 @@ from broomish.errors import listing
 from broomish.formula.deparser import deparse
 from broomish.formula.parser import parse
 from broomish.generics import render
+from broomish.models.call import call_text
 from broomish.models.families import Family
 from broomish.models.glm import GeneralizedModel
 from broomish.models.grouped import Groups
@@ -15,7 +16,6 @@ from broomish.models.parsnip import ModelFit, ModelSpec
 from broomish.models.rlm import RobustModel
 from broomish.numerals import format_number, format_numbers, signif
 from broomish.printing import layout
-from broomish.printing.call import call_text
 
 
 def deleted_line(model: Model) -> str:

@@ -11,9 +11,9 @@ from broomish.inference.bootstrap import Bootstrap
 from broomish.inference.htests import HypothesisTest
 from broomish.inference.permutation import PermutationTest
 from broomish.inference.tables import AnovaTable
+from broomish.models.call import call_text
 from broomish.numerals import format_number, format_numbers
 from broomish.printing import layout
-from broomish.printing.call import call_text
 from broomish.printing.coefficients import anova_table, format_p_values
 
 _RELATIONS = {"two.sided": "not equal to", "less": "less than", "greater": "greater than"}

@@ -11,6 +11,7 @@ import pandas as pd
 from broomish.errors import BroomishError, listing, suggestion
 from broomish.generics import Printed, glance, render, summary, tidy
 from broomish.inference.wald import Wald
+from broomish.models.call import call_text
 from broomish.models.glm import GeneralizedModel
 from broomish.models.grouped import Groups
 from broomish.models.lm import LinearModel
@@ -26,7 +27,6 @@ from broomish.numerals import (
     zap_small,
 )
 from broomish.printing import layout
-from broomish.printing.call import call_text
 from broomish.printing.coefficients import coefficient_table, format_p_values
 from broomish.printing.models import deleted_line, significant
 

@@ -12,7 +12,7 @@ from broomish.errors import BroomishError, listing
 from broomish.formula.frame import ModelFrame
 from broomish.inference.predict import Columns
 from broomish.inference.wald import Wald
-from broomish.inputs.frames import counts_rows
+from broomish.inputs.loose import counts_rows
 from broomish.inputs.table import Table
 from broomish.numerals import Array
 

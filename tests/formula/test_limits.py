@@ -65,3 +65,13 @@ def test_the_deepest_formula_allowed_can_be_fitted_and_copied(wide):
 def test_importing_leaves_matplotlib_unloaded():
     code = "import sys, broomish; sys.exit('matplotlib' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_limits_hold_in_total(wide):
+    with refuses("20,000,000 values beyond the data's rows"):
+        br.lm(f"y ~ pmax({', '.join(['1:1e7'] * 200)})", wide)
+    n = 300_000
+    d = pd.DataFrame({"y": np.arange(n) % 2, "g": np.arange(n) % 4000, "x": np.arange(n)})
+    for formula in ("y ~ factor(g)", "y ~ ns(x, 4000)", "y ~ poly(x, g, degree = 90)"):
+        with refuses("500,000,000 numbers held at once"):
+            br.glm(formula, "binomial", d)

@@ -1,5 +1,9 @@
+import functools
+
 import numpy as np
 import pandas as pd
+import polars as pl
+import pytest
 
 import broomish as br
 from tests.support import assert_same_fit, refuses, warns
@@ -28,8 +32,8 @@ def test_a_series_is_aligned_by_index(d):
 
 
 def test_a_matrix_gives_numbered_columns(d):
-    X = d[["x", "k"]].to_numpy()  # noqa: F841
-    assert list(br.coef(br.lm("y ~ X", d)).index) == ["(Intercept)", "X1", "X2"]
+    M = d[["x", "k"]].to_numpy()  # noqa: F841
+    assert list(br.coef(br.lm("y ~ M", d)).index) == ["(Intercept)", "M1", "M2"]
 
 
 def test_a_function_comes_through_env_and_cannot_change_the_model(d):
@@ -80,15 +84,6 @@ def test_a_new_categorical_is_read_by_its_labels_if_the_column_was_not_one(d):
     pd.testing.assert_series_equal(br.predict(model, d.astype({"k": "category"})), br.fitted(model))
 
 
-def test_update_keeps_old_values_and_looks_up_new_names(d):
-    degree, u = 2, np.ones(40)
-    model = br.lm("y ~ poly(x, degree)", d, weights="u")
-    degree, u = 3, d["w"].to_numpy()  # noqa: F841
-    assert_same_fit(br.update(model), model)
-    expected = br.lm("y ~ poly(x, 2)", d, weights="w")
-    assert_same_fit(br.update(model, weights="u"), expected, names=False)
-
-
 def test_the_response_is_dropped_from_the_right(d):
     with warns("also on the right"):
         assert br.lm("y ~ y + x", d).rank == 2
@@ -116,3 +111,64 @@ def test_the_fitted_values_and_residuals_of_a_model_can_be_named(d):
     assert_same_fit(br.lm("y ~ x", d, weights="1/fitted(spread)^2"), expected)
     with refuses("can use only fitted(m)"):
         br.lm("y ~ m$rank", d)
+
+
+def test_a_leftover_variable_does_not_stand_in_for_a_mistyped_column(d):
+    K, X = 8, np.arange(40.0)  # noqa: F841
+    with refuses("no column 'K', but has 'k'", "env="):
+        br.lm("y ~ x", d, subset="K == 8 & x > 0")
+    with refuses("no column 'X', but has 'x'"):
+        br.lm("y ~ X", d)
+    assert_same_fit(br.lm("y ~ X", d, env={"X": X}), br.lm("y ~ X", d.assign(X=X)))
+
+
+def test_a_subset_of_one_value_is_refused(d):
+    size, half = 8, d.head(20)  # noqa: F841
+    for subset in ("size == 8", True):
+        with refuses("subset is one value"):
+            br.lm("y ~ x", d, subset=subset)
+    with refuses("subset has 20 values"):
+        br.lm("y ~ x", d, subset="half$flag")
+    assert_same_fit(br.lm("y ~ x", d, subset="c(T, FALSE)"), br.lm("y ~ x", d.iloc[::2]))
+
+
+ORDER, POWER = 1, 2
+
+
+def fitter(ORDER, formula):
+    return lambda d, **options: br.lm(formula, d, **options)
+
+
+class Fitters:
+    @staticmethod
+    def deep(ORDER):
+        return (lambda: lambda d: br.lm("y ~ poly(x, ORDER)", d))()
+
+
+def test_a_global_does_not_stand_in_for_a_variable_out_of_reach(d):
+    for fit in (fitter(3, "y ~ poly(x, ORDER)"), Fitters.deep(3)):
+        with refuses("'ORDER'", "has returned", "env="):
+            fit(d)
+    assert fitter(3, "y ~ poly(x, ORDER)")(d, env={"ORDER": 3}).rank == 4
+    assert fitter(3, "y ~ poly(x, POWER)")(d).rank == 3
+
+
+@pytest.mark.parametrize("library", [pd, pl])
+def test_a_pipe_sees_the_callers_variables(d, library):
+    data, degree = library.DataFrame(d.to_dict("list")), 3  # noqa: F841
+    assert data.pipe(functools.partial(br.lm, "y ~ poly(x, degree)")).rank == 4
+
+
+@pytest.mark.parametrize(
+    ("right", "advice"),
+    [
+        ("np.log(x)", "as log(x)"),
+        ("I(x - k.mean())", "as mean(k)"),
+        ("trimmed.mean(x, 0.1)", "trimmed.mean() is not supported in formulas. Pass"),
+        ("I(mean(x)[flag])", "picks from only 1"),
+        ("rep(x, cbind(w, w))", "times must be one count"),
+    ],
+)
+def test_advice_is_about_what_was_written(d, right, advice):
+    with refuses(advice):
+        br.lm(f"y ~ {right}", d)

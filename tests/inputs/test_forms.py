@@ -10,7 +10,7 @@ import pyarrow as pa
 import pytest
 
 import broomish as br
-from tests.support import assert_same_fit
+from tests.support import assert_same_fit, refuses
 
 FORMULA = "y ~ x * g + I(k^4) + flag + factor(w)"
 FORMS = {
@@ -109,3 +109,41 @@ def test_both_unicode_spellings_of_an_accent_are_one(d):
     assert_same_fit(
         br.lm(f"y ~ {one}", d.assign(**{two: np.resize([one, "z", two, "z"], 40)})), expected
     )
+
+
+@pytest.mark.parametrize("zone", ["UTC", "America/New_York"])
+def test_zoned_times_are_the_same_from_every_library(d, zone):
+    d["t"] = (pd.Timestamp("2020-01-01") + pd.to_timedelta(d["k"], "D")).dt.tz_localize(zone)
+    seconds = (d["t"] - pd.Timestamp(0, tz="UTC")).dt.total_seconds()
+    expected = br.lm("y ~ t", d.assign(t=seconds), subset="k <= 50")
+    for data in (d, d.astype(object), pl.from_pandas(d), pa.Table.from_pandas(d)):
+        for table in (data, {name: data[name] for name in ("y", "t")}):
+            assert_same_fit(br.lm("y ~ t", table, subset="t < '2020-02-20 01:00'"), expected)
+
+
+def test_unused_polars_columns_of_any_type_are_no_obstacle(d):
+    odd = {"s": pl.struct("x", "g"), "a": pl.concat_arr("x", "y"), "i": pl.col("k").cast(pl.Int128)}
+    data = pl.from_pandas(d).with_columns(**odd)
+    assert_same_fit(br.lm("y ~ i", data), br.lm("y ~ k", d), names=False)
+    with refuses("'s' holds", "a dict"):
+        br.lm("y ~ s", data)
+
+
+def test_long_identifiers_stay_apart(d):
+    ids = [None, *(1234567890123456780 + int(w) for w in d["w"][1:])]
+    expected = br.lm("y ~ factor(w)", d[1:])
+    for column in (pd.array(ids, "Int64"), pd.array(ids, object), pl.Series(ids), pa.array(ids)):
+        data = {"y": d["y"].to_numpy(), "id": column}
+        assert list(br.factor(column).categories) == [f"123456789012345678{w}" for w in "123"]
+        assert_same_fit(br.lm("y ~ factor(id)", data), expected, names=False)
+        one = br.lm("y ~ 1", data, subset="id == '1234567890123456782'")
+        assert one.nobs == (d["w"][1:] == 2).sum()
+        with refuses("16 or more digits", "in quotes"):
+            br.lm("y ~ 1", data, subset="id == 1234567890123456782")
+
+
+def test_intervals_are_an_unordered_factor_in_their_own_order(d):
+    expected = br.lm("y ~ cut(k, c(0, 9, 50, 100))", d)
+    g = pd.cut(d["k"], [0, 9, 50, 100])
+    for column in (g, pd.arrays.IntervalArray(g)):
+        assert_same_fit(br.lm("y ~ g", d.assign(g=column)), expected, names=False)

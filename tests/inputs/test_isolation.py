@@ -9,9 +9,11 @@ from concurrent.futures import ThreadPoolExecutor
 import joblib
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 
 import broomish as br
+from tests.support import assert_same_fit
 
 FITS = pytest.mark.parametrize("fit", [br.lm, br.rlm, br.glm])
 
@@ -23,7 +25,6 @@ def tables(model):
         *(br.model_frame(model), br.model_matrix(model), br.summary(model).coefficients),
         *(model.coefficients, model.residuals, model.fitted_values, model.weights),
         br.diagnose(model, 1),
-        br.tidy(br.update(model, ". ~ . + k")),
     ]
 
 
@@ -52,9 +53,7 @@ def test_editing_the_frame_or_a_result_leaves_the_model(d, fit):
     model.results.model.endog[:] = 0
     for table in tables(model):
         scribble(table)
-    actual = tables(model)
-    assert_equal_tables(actual[:-2], expected[:-2])
-    assert_equal_tables(actual[-1:], expected[-1:])
+    assert_equal_tables(tables(model)[:-1], expected[:-1])
 
 
 def test_editing_the_array_under_a_frame_leaves_the_model():
@@ -81,19 +80,28 @@ def test_pickle_and_deepcopy(d, fit):
     model = fit("y ~ poly(x, degree) + g", data=d, weights=d["w"], contrasts={"g": "contr.sum"})
     assert model.results.params.size == 5
     for twin in (pickle.loads(pickle.dumps(model)), copy.deepcopy(model)):
-        assert_equal_tables(tables(twin), tables(model))
+        assert_equal_tables(tables(twin)[:-1], tables(model)[:-1])
+        assert_same_fit(br.update(twin, ". ~ . + k"), br.update(model, ". ~ . + k"))
         assert str(br.summary(twin)) == str(br.summary(model))
 
 
-def test_other_results_pickle(d):
-    model = br.lm("y ~ x", d)
+@pytest.mark.parametrize("form", [pd.DataFrame, dict, pl.from_pandas])
+def test_a_pickle_holds_only_the_columns_that_the_fit_used(d, form):
+    d = form(d.assign(secret=np.resize(["123-45-6789", "123-45-0000"], 40)))
+    model, groups = br.lm("y ~ x", d), br.lm("y ~ x", d, by="g")
+    wider = br.update(model, ". ~ . + secret")
+    assert b"123-45" in pickle.dumps(wider)
+    br.add1(model, "~ . + secret"), br.update(groups, ". ~ . + secret"), br.diagnose(model)
     for result in (
-        br.lm("y ~ x", d, by="g"),
+        *(model, groups, groups["a"], br.update(wider, ". ~ x"), br.step(wider, k=99, trace=False)),
+        br.bootstrap(model, 5),
+        br.check_conditions(model),
         br.linear_reg().fit("y ~ x", d),
         br.summary(model),
         br.anova(model),
     ):
-        assert repr(pickle.loads(pickle.dumps(result))) == repr(result)
+        assert b"123-45" not in (stored := pickle.dumps(result))
+        assert repr(pickle.loads(stored)) == repr(result)
 
 
 def test_joblib_and_threads(d):

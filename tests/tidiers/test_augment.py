@@ -8,7 +8,13 @@ from tests.support import refuses
 
 @pytest.mark.parametrize(
     ("index", "names"),
-    [(range(40), None), (range(1, 41), None), (range(2, 42), "2"), (np.arange(40)[::-1], "39")],
+    [
+        (range(40), None),
+        (range(1, 41), None),
+        (range(2, 42), "2"),
+        (np.arange(40)[::-1], "39"),
+        (list(map(str, range(1, 41))), None),
+    ],
 )
 def test_rownames_appear_unless_the_labels_count_the_rows(d, index, names):
     rows = br.augment(br.lm("y ~ x", d.set_axis(index)))
