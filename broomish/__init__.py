@@ -78,7 +78,7 @@ from broomish.plots.fit import plot_fit
 from broomish.plots.teaching import gladder
 from broomish.printing.glimpse import glimpse
 from broomish.printing.kable import kable
-from broomish.wrangling import clean_names, factor, relevel
+from broomish.wrangling import clean_names, cut, factor, relevel
 
 __version__ = "0.1.0"
 
@@ -107,6 +107,7 @@ __all__ = [
     "cooks_distance",
     "cor_test",
     "covratio",
+    "cut",
     "data",
     "dchisq",
     "deviance",

@@ -13,13 +13,14 @@ from broomish.errors import BroomishError, listing, warn
 from broomish.formula import factors
 from broomish.inputs.convert import from_python
 from broomish.inputs.frames import as_frame
-from broomish.inputs.loose import POSITIONAL, own_labels
+from broomish.inputs.loose import own_labels
+from broomish.inputs.misreads import require_numbers
 from broomish.inputs.vector import Vector, numbers, text
 
 
 @public
-def factor(x: Any, levels: Any = None, labels: Any = None, ordered: bool = False) -> pd.Series:
-    """A categorical Series with R's levels, which are text. R: ``factor``.
+def factor(x: Any, levels: Any = None, labels: Any = None, ordered: bool = False) -> Any:
+    """Categories with R's levels, which are text. R: ``factor``.
 
     Parameters
     ----------
@@ -31,14 +32,20 @@ def factor(x: Any, levels: Any = None, labels: Any = None, ordered: bool = False
     ordered : bool
         An ordered factor gets polynomial contrasts.
 
+    Returns
+    -------
+    Series or Categorical
+        A Series keeps its index. Anything else gives a Categorical, which pandas assigns by
+        position.
+
     Examples
     --------
-    >>> list(br.factor(["Banana", "apple", "cherry"]).cat.categories)
+    >>> list(br.factor(["Banana", "apple", "cherry"]).categories)
     ['apple', 'Banana', 'cherry']
     """
     values = _column(x)
     given = (
-        None if v is None else from_python(v, k)
+        None if v is None else _column(v, k)
         for k, v in {"levels": levels, "labels": labels}.items()
     )
     result = factors.factor(values, *given, ordered=numbers(ordered, "logical"))
@@ -49,7 +56,7 @@ def factor(x: Any, levels: Any = None, labels: Any = None, ordered: bool = False
 
 
 @public
-def relevel(x: Any, ref: Any) -> pd.Series:
+def relevel(x: Any, ref: Any) -> Any:
     """Make one level the reference, by moving it to the front. R: ``relevel``.
 
     Parameters
@@ -63,7 +70,7 @@ def relevel(x: Any, ref: Any) -> pd.Series:
     >>> list(br.relevel(mtcars["cyl"], "8").cat.categories)
     ['8', '4', '6']
     """
-    levels, wanted = _column(x).as_factor(), from_python(ref, "ref")
+    levels, wanted = _column(x).as_factor(), _column(ref, "ref")
     if not wanted.is_coded and len(wanted) == 1 and (label := wanted.strings()[0]) in levels.labels:
         position = wanted.values[0] if wanted.kind == "integer" else 0
         if 1 <= position <= len(levels.labels) and levels.labels[int(position) - 1] != label:
@@ -74,18 +81,64 @@ def relevel(x: Any, ref: Any) -> pd.Series:
     return _like(x, factors.relevel(levels, wanted))
 
 
-def _column(x: Any) -> Vector:
-    vector = from_python(x, "x")
+@public
+def cut(
+    x: Any,
+    breaks: Any,
+    labels: Any = None,
+    include_lowest: bool = False,
+    right: bool = True,
+    dig_lab: int = 3,
+    ordered_result: bool = False,
+) -> Any:
+    """Group numbers into intervals, with R's breaks and labels. R: ``cut``.
+
+    Parameters
+    ----------
+    x : vector
+    breaks : int or sequence of float
+        The number of intervals, or their ends. A value outside them becomes NaN.
+    labels : sequence or False, optional
+        Names for the intervals, or False for their numbers.
+    include_lowest : bool
+        Close the one outer end that would be open.
+    right : bool
+        Close each interval on the right, rather than on the left.
+    dig_lab : int
+        The digits in the default labels.
+    ordered_result : bool
+        Make an ordered factor.
+
+    Returns
+    -------
+    Series or Categorical
+        As for `factor`.
+
+    Examples
+    --------
+    >>> list(br.cut(mtcars["wt"], [0, 3, 4, 6]).cat.categories)
+    ['(0,3]', '(3,4]', '(4,6]']
+    """
+    given = {"breaks": breaks, "labels": labels, "dig_lab": dig_lab, "right": right}
+    given |= {"include_lowest": include_lowest, "ordered_result": ordered_result}
+    if labels is None:
+        del given["labels"]
+    arguments = {key: _column(value, key) for key, value in given.items()}
+    values = _column(x)
+    require_numbers(values, "x")
+    return _like(x, factors.cut(values, **arguments))  # type: ignore[arg-type]
+
+
+def _column(x: Any, name: str = "x") -> Vector:
+    vector = from_python(x, name)
     if vector.kind == "matrix":
-        raise BroomishError("x must be one column, such as df['group'].")
+        raise BroomishError(f"{name} must be one column, such as df['group'].")
     return vector
 
 
-def _like(x: Any, result: Vector) -> pd.Series:
-    series = pd.Series(result.to_pandas(), labels := own_labels(x), name=getattr(x, "name", None))
-    if labels is None:
-        series.attrs[POSITIONAL] = True
-    return series
+def _like(x: Any, result: Vector) -> Any:
+    values, labels = result.to_pandas(), own_labels(x)
+    return values if labels is None else pd.Series(values, labels, name=getattr(x, "name", None))
 
 
 @public

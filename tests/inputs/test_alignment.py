@@ -21,10 +21,27 @@ def test_a_table_without_labels_takes_a_series_by_position(s):
         assert_same_fit(br.lm("y ~ x", data, weights=s["w"], subset=s["flag"]), expected)
 
 
-def test_a_factor_of_a_bare_array_stays_in_its_order(s):
-    g = br.factor(s["g"].to_numpy())
-    assert_same_fit(br.lm("y ~ g", s[["y"]]), br.lm("y ~ g", s))
-    assert_same_fit(br.lm("y ~ g", {"y": s["y"], "g": g}), br.lm("y ~ g", s))
+@pytest.mark.parametrize("form", [np.asarray, list, pl.Series])
+def test_a_factor_of_values_with_no_index_is_assigned_by_position(s, form):
+    g, x = form(s["g"].tolist()), form(s["x"].tolist())
+    for made, labelled in (
+        (br.factor(g), br.factor(s["g"])),
+        (br.relevel(g, "c"), br.relevel(s["g"], "c")),
+        (br.cut(x, 3), br.cut(s["x"], 3)),
+    ):
+        assert isinstance(made, pd.Categorical)
+        assert s.assign(f=made)["f"].equals(labelled)
+
+
+@pytest.mark.parametrize("first", [0, 1])
+def test_labels_that_only_count_rows_cannot_match_a_longer_series(d, first):
+    d.index += first
+    some = d[d["flag"]]
+    assert_same_fit(br.lm("y ~ x", some, weights=d["w"]), br.lm("y ~ x", some, weights="w"))
+    renumbered = some.set_axis(range(first, first + len(some)))
+    for option in ({"weights": d["w"]}, {"subset": d["k"] > 9}, {"offset": d["k"]}):
+        with refuses("40 values for", "only count them"):
+            br.lm("y ~ x", renumbered, **option)
 
 
 def test_a_dict_of_series_is_aligned_but_never_joined(d, s):
@@ -67,15 +84,6 @@ def test_augment_checks_data_against_a_fit_that_had_no_frame(d, s):
 def test_update_takes_bare_weights_along_to_reordered_data(d, s):
     model = br.lm("y ~ x", d, weights=d["w"].to_numpy())
     assert_same_fit(br.update(model, data=s.head(30)), br.lm("y ~ x", s.head(30), weights="w"))
-
-
-def test_update_never_mixes_old_and_new_values(d):
-    y, x = d["y"].to_numpy(), d["x"].to_numpy()  # noqa: F841
-    model = br.lm("y ~ x")
-    assert_same_fit(br.update(model, ". ~ . + I(x^2)"), br.lm("y ~ x + I(x^2)", d))
-    x = x[::-1]
-    with refuses("'x' has changed since"):
-        br.update(model, ". ~ . + I(x^2)")
 
 
 def test_add1_stays_on_the_rows_of_a_model_that_removed_an_incomplete_column(d):

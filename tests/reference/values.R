@@ -26,6 +26,14 @@ quasi <- glm(carb ~ wt + a, quasipoisson, d); robust <- rlm(mpg ~ wt + hp, d)
 new <- data.frame(wt = c(2, NA, 4), hp = c(100, 120, 250), mpg = c(25, 20, 15))
 
 both("anova(small, middle, large)", anova(small, middle, large))
+for (m in c("middle", "logit", "weighted")) {
+  prints(sprintf("print(summary(influence_measures(%s)))", m), invisible(summary(influence.measures(get(m)))))
+}
+equals("coef(lm('mpg ~ wt', d, subset='-which.max(hp)'))", coef(lm(mpg ~ wt, d, subset = -which.max(hp))))
+equals("coef(lm('mpg ~ I(wt - weighted.mean(wt, hp))', d))", coef(lm(mpg ~ I(wt - weighted.mean(wt, hp)), d)))
+equals("coef(lm('mpg ~ g', d.assign(g=pd.cut(wt, [0, 3, 4, 6]))))", coef(lm(mpg ~ cut(wt, c(0, 3, 4, 6)), d)))
+tabulates("cut(wt, 4, right=False).to_frame('g')", data.frame(g = cut(d$wt, 4, right = FALSE)))
+equals("cut(x, [-1, 0, 1], labels=False)", cut(sin(1:30), c(-1, 0, 1), labels = FALSE))
 both("anova(large, small)", anova(large, small))
 both("anova(small, small)", anova(small, small))
 both("anova(small, large, test='Chisq')", anova(small, large, test = "Chisq"))
