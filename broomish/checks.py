@@ -7,11 +7,12 @@ import inspect
 import math
 import numbers
 from collections.abc import Callable, Collection
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, NamedTuple, ParamSpec, TypeVar
 
 import numpy as np
+from pandas.api.types import is_integer, is_list_like
 
-from broomish.errors import BroomishError, CallError, listing, suggestion
+from broomish.errors import BroomishError, CallError, listing, shown, suggestion
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -24,7 +25,7 @@ def choose(option: str, value: object, choices: Collection[str]) -> str:
         if len(matches) == 1:
             return matches[0]
     raise BroomishError(
-        f"{option}={value!r} is not supported.{suggestion(str(value), choices)} "
+        f"{option}={shown(value)} is not supported.{suggestion(str(value), choices)} "
         f"Choose from {listing(choices, 20)}."
     )
 
@@ -52,6 +53,30 @@ def check_count(option: str, value: int, least: int = 1) -> None:
         raise BroomishError(f"{option}={value!r} must be a whole number, {least} or more.")
 
 
+class _Kind(NamedTuple):
+    words: str
+    fits: Callable[[Any], object]
+
+
+_KINDS = {
+    "None": _Kind("", lambda v: v is None),
+    "str": _Kind("a string", lambda v: isinstance(v, str)),
+    # R's switches may be numbers, as in trace = 0. The text "FALSE" would be true.
+    "bool": _Kind("True or False", lambda v: isinstance(v, int | np.integer | np.bool_) and v >= 0),
+    "int": _Kind("a whole number", is_integer),
+    "float": _Kind("a number", lambda v: is_integer(v) or isinstance(v, float | np.floating)),
+    "Sequence[str]": _Kind(
+        "a list of strings", lambda v: is_list_like(v) and all(isinstance(s, str) for s in v)
+    ),
+}
+
+
+@functools.cache
+def _plain_kinds(annotation: object) -> tuple[_Kind, ...]:
+    names = str(annotation).split(" | ")
+    return tuple(_KINDS[name] for name in names) if _KINDS.keys() >= set(names) else ()
+
+
 @functools.lru_cache(maxsize=256)
 def _parameters(function: Callable[..., Any]) -> dict[str, inspect.Parameter]:
     return dict(inspect.signature(function).parameters)
@@ -60,22 +85,24 @@ def _parameters(function: Callable[..., Any]) -> dict[str, inspect.Parameter]:
 def check_arguments(
     name: str, function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]
 ) -> None:
-    """Refuse what does not fit the signature, and a switch such as "FALSE", which is truthy."""
+    """Refuse what does not fit the signature, or a plain annotation such as ``str | None``."""
     known = _parameters(function)
-    kinds = {parameter.kind for parameter in known.values()}
+    forms = {parameter.kind for parameter in known.values()}
     positional = [key for key, p in known.items() if p.kind is p.POSITIONAL_OR_KEYWORD]
     for keyword in kwargs:
-        if keyword not in known and inspect.Parameter.VAR_KEYWORD not in kinds:
+        if keyword not in known and inspect.Parameter.VAR_KEYWORD not in forms:
             raise CallError(
                 f"{name}() has no argument {keyword!r}.{suggestion(keyword, known)} "
                 f"Its arguments are {', '.join(known)}."
             )
-    if len(args) > len(positional) and inspect.Parameter.VAR_POSITIONAL not in kinds:
+    if len(args) > len(positional) and inspect.Parameter.VAR_POSITIONAL not in forms:
         raise CallError(f"{name}() takes only {', '.join(positional)} by position. Name the rest.")
     for keyword, value in (*zip(positional, args), *kwargs.items()):
-        is_switch = keyword in known and isinstance(known[keyword].default, bool)
-        if is_switch and not (isinstance(value, int | np.bool_) and value >= 0):
-            raise BroomishError(f"{keyword}={value!r} must be True or False.")
+        kinds = _plain_kinds(known[keyword].annotation) if keyword in known else ()
+        # The parser has better advice for a formula.
+        if kinds and keyword != "formula" and not any(kind.fits(value) for kind in kinds):
+            wanted = " or ".join(kind.words for kind in kinds if kind.words)
+            raise BroomishError(f"{keyword}={shown(value)} must be {wanted}.")
 
 
 def public(function: Callable[P, T]) -> Callable[P, T]:

@@ -245,6 +245,9 @@ def anova(x: Any, *others: Any, type: int | str = 1, test: str | None = None) ->
 def update(x: Any, formula: str | None = None, **changes: Any) -> Any:
     """Fit a model again with a changed formula or changed arguments. R: ``update``.
 
+    It reads the frame as it is now, which must still have the model's rows and variables. If it
+    does not, pass ``data=`` to say which frame is meant; ``x.data`` is the one that was fitted.
+
     Parameters
     ----------
     x : model

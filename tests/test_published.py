@@ -81,6 +81,8 @@ def test_a_plot_appears_exactly_once_in_a_notebook():
         "figure = br.plot(m)": 1,
         "br.plot_fit(m);": 1,
         "br.plot(m, 1); br.gladder(m.fitted_values)": 2,
+        "from matplotlib import pyplot as plt; _, ax = plt.subplots(); br.plot(m, 1, ax=ax)": 1,
+        "_, (a, b) = plt.subplots(2); br.plot(m, 1, ax=a); br.plot_fit(m, ax=b)": 1,
         "print(m)": 0,
     }
     notebook = execute(v4.new_notebook(cells=[v4.new_code_cell(source) for source in sources]))

@@ -24,7 +24,7 @@ _TYPES = {1: 1, 2: 2, 3: 3, "I": 1, "II": 2, "III": 3, "1": 1, "2": 2, "3": 3}
 
 @anova.register(Model)
 @anova.register(ModelFit)
-def anova_model(x: Any, *others: Any, type: Any = 1, test: Any = None) -> AnovaTable:
+def anova_model(x: Any, *others: Any, type: Any = 1, test: str | bool | None = None) -> AnovaTable:
     models = [as_model(model, "anova", LinearModel, GeneralizedModel) for model in (x, *others)]
     kind = _TYPES.get(type) if isinstance(type, int | str) else None
     if kind is None or (others and kind != 1):

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from broomish import limits
 from broomish.checks import public
 from broomish.errors import BroomishError, warn
 from broomish.formula.matrix import Dense
@@ -78,6 +79,7 @@ def bootstrap(model: Any, reps: int = 1000, seed: Any = None) -> Bootstrap:
     fit = as_model(model, "bootstrap")
     generator, refit, kept = seeded_generator(reps, seed), _refitter(fit), fit.solution.system.kept
     cases = np.arange(len(fit.observed))[fit.carrying_weight]
+    limits.HELD.check(reps * len(fit.design.names), "The table of replicates")
     draws = np.full((reps, len(fit.design.names)), np.nan)
     for batch in batches(reps, len(cases)):
         samples = cases[generator.integers(len(cases), size=(len(batch), len(cases)))]

@@ -63,7 +63,7 @@ def pick_coefficients(names: Sequence[str], parm: Any) -> Array:
     for wanted in parm if pd.api.types.is_list_like(parm) else [parm]:
         if pd.api.types.is_integer(wanted) and 1 <= wanted <= len(names):
             positions.append(wanted - 1)
-        elif wanted in names:
+        elif isinstance(wanted, str) and wanted in names:
             positions.append(names.index(wanted))
         else:
             raise BroomishError(

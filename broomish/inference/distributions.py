@@ -30,6 +30,14 @@ def _vectorised(function: Callable[..., Any]) -> Callable[..., Any]:
     def wrapped(*args: Any, **kwargs: Any) -> Any:
         first = next(iter((*args, *kwargs.values())), None)
         args, kwargs = tuple(map(doubles, args)), {k: doubles(v) for k, v in kwargs.items()}
+        shapes = [value.shape for value in (*args, *kwargs.values())]
+        try:
+            np.broadcast_shapes(*shapes)
+        except ValueError:
+            raise BroomishError(
+                f"The arguments of {function.__name__}() have the shapes {shapes}. Give each one "
+                "value, or as many as the others."
+            ) from None
         with np.errstate(all="ignore"):
             values = function(*args, **kwargs)
             made_nan = np.isnan(values)

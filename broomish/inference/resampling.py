@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterator
 from typing import Any
 
@@ -24,7 +25,7 @@ def batches(reps: int, n_rows: int) -> Iterator[range]:
     from tqdm import tqdm
 
     size = max(1, min(32, 2**21 // n_rows))
-    with tqdm(total=reps, delay=2, leave=False, unit="fit") as bar:
+    with tqdm(total=reps, delay=2, leave=False, unit="fit", disable=sys.stderr is None) as bar:
         for start in range(0, reps, size):
             batch = range(start, min(start + size, reps))
             yield batch

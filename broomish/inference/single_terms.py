@@ -24,7 +24,9 @@ from broomish.models.update import pose_terms, refit_rows
 
 
 @public
-def drop1(model: Any, scope: Any = None, test: str = "none", k: float = 2) -> AnovaTable:
+def drop1(
+    model: Any, scope: Any = None, test: str | bool | None = "none", k: float = 2
+) -> AnovaTable:
     """Try the model without each of its terms. R: ``drop1``.
 
     Parameters
@@ -55,7 +57,7 @@ def drop1(model: Any, scope: Any = None, test: str = "none", k: float = 2) -> An
 
 
 @public
-def add1(model: Any, scope: Any, test: str = "none", k: float = 2) -> AnovaTable:
+def add1(model: Any, scope: Any, test: str | bool | None = "none", k: float = 2) -> AnovaTable:
     """Try the model with each further term. R: ``add1``.
 
     Parameters

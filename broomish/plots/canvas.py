@@ -10,6 +10,7 @@ import numpy as np
 
 from broomish.errors import BroomishError
 from broomish.numerals import Array
+from broomish.plots.figure import show_once
 
 POINT, LINE, GUIDE, FILL = "#23395b", "#d1495b", "#777777", "#9db4d3"
 _PANEL_INCHES = 4.8, 3.9
@@ -25,22 +26,27 @@ def canvas(n_panels: int, ax: Any, scale: float = 1) -> list[Any]:
     """The user's axes, or those of a new figure."""
     from matplotlib import pyplot
     from matplotlib.axes import Axes
-
-    from broomish.plots.figure import OnceFigure
+    from matplotlib.cbook import flatten
 
     if ax is not None:
-        axes = list(np.ravel(ax))
+        axes = list(flatten([ax], _is_single))
         if len(axes) < n_panels or not all(isinstance(item, Axes) for item in axes):
             raise BroomishError(f"ax must be {n_panels} matplotlib Axes, one for each panel.")
+        show_once(axes[0].figure.figure)
         return axes[:n_panels]
     columns = 2 if n_panels == 4 else min(n_panels, 3)
     rows = math.ceil(n_panels / columns)
     size = np.multiply(_PANEL_INCHES, (columns, rows)) * {1: 1.25, 3: 0.8}.get(n_panels, scale)
-    figure = pyplot.figure(figsize=tuple(size), layout="constrained", FigureClass=OnceFigure)
+    figure = pyplot.figure(figsize=tuple(size), layout="constrained")
+    show_once(figure)
     axes = [figure.add_subplot(rows, columns, i + 1) for i in range(n_panels)]
     for own in axes:
         own.spines[["top", "right"]].set_visible(False)
     return axes
+
+
+def _is_single(item: Any) -> bool:
+    return not (isinstance(item, list | tuple) or (isinstance(item, np.ndarray) and item.ndim))
 
 
 def palette(position: int) -> Any:

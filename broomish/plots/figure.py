@@ -1,20 +1,22 @@
-"""A figure that a notebook shows exactly once."""
+"""Makes a notebook show a figure exactly once."""
 
 from __future__ import annotations
 
+import functools
 from typing import Any
 
-from matplotlib import get_backend, pyplot
-from matplotlib.figure import Figure
 
-
-class OnceFigure(Figure):
+def show_once(figure: Any) -> None:
     """Jupyter shows each open figure when a cell ends, and the cell's last value as well.
 
-    This one closes itself when it is shown as a value.
+    So the figure closes itself when it is shown as a value.
     """
+    figure._repr_html_ = functools.partial(_close_when_shown, figure)
 
-    def _repr_html_(self) -> Any:
-        if "inline" in get_backend():
-            pyplot.close(self)
-        return super()._repr_html_()
+
+def _close_when_shown(figure: Any) -> Any:
+    from matplotlib import get_backend, pyplot
+
+    if "inline" in get_backend():
+        pyplot.close(figure)
+    return type(figure)._repr_html_(figure)

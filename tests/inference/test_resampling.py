@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -68,3 +70,9 @@ def test_the_observed_statistic_is_the_usual_one(d):
     )
     with refuses("Did you mean 'x'?"):
         br.permutation_test(model, "X")
+
+
+def test_there_need_be_no_stream_for_the_progress_bar(d, monkeypatch):
+    monkeypatch.setattr("sys.stderr", None)
+    monkeypatch.setattr("tqdm.std.time", itertools.count(step=10).__next__)
+    assert len(br.bootstrap(br.lm("y ~ x", d), 99).replicates) == 99

@@ -54,6 +54,8 @@ def test_missing_values_in_a_candidate(d):
 def test_unsupported_requests_are_refused_by_name(d):
     with refuses("finite AIC"):
         br.step(br.glm("k ~ x", "quasipoisson", d))
+    with refuses("finite AIC", "perfect fit"):
+        br.step(br.glm("y ~ x", br.Gamma("log"), {"x": [1, 2], "y": [15, 8]}))
     with refuses("'Rao' is not supported"):
         br.anova(br.glm("k ~ x", "poisson", d), test="Rao")
     with refuses("lm() or glm()"):

@@ -1,0 +1,90 @@
+"""Every public function, given the wrong kind of value for each argument in turn."""
+
+import inspect
+import warnings
+
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib import pyplot
+
+import broomish as br
+
+D = br.data("mtcars").assign(shift=lambda d: br.factor(d["am"]))
+M, G = br.lm("mpg ~ wt + hp", D), br.glm("am ~ wt", "binomial", D)
+LINE, FIT = br.lm("mpg ~ wt", D), br.logistic_reg().fit("shift ~ wt", D)
+GROUPS, BOOT = br.lm("mpg ~ wt", D, by="am"), br.bootstrap(M, 9, seed=1)
+WRONG = [
+    *(None, True, False, 0, -1, 2.5, np.nan, np.inf, 1j, "", "wt", "no such", b"wt", object(), len),
+    *([], [1, 2], ["wt", "hp"], [None], [[1, 2], [3]], (), {}, {"wt": 3}, {1: None}, {"wt"}),
+    *(D, D.head(0), D["wt"], D["wt"] > 3, D["shift"], D.index, D["wt"].head(1), D.groupby("am")),
+    *(np.zeros(0), np.ones((3, 3)), np.ones((2, 2, 2)), np.array(["a", "b"]), np.array(1.0)),
+    *(pd.NA, pd.Timestamp("2020"), M, GROUPS),
+]
+# A right value for each argument that has no default, or whose default is slow.
+RIGHT = {
+    **dict.fromkeys(("x", "y"), D["wt"]),
+    **dict.fromkeys(("p", "q"), 0.5),
+    **dict.fromkeys(("df1", "df2", "breaks", "reps"), 3),
+    **{"model": LINE, "formula": "mpg ~ wt", "data": D, "name": "cars", "scope": "~ . + hp"},
+    **{"term": "wt", "ref": 2, "truth": "mpg", "estimate": "wt", "df": 3, "engine": "glm"},
+    **{"which": 4, "new_data": D, "mode": "classification"},
+}
+OWN = {
+    **{name: {"x": D} for name in ("kable", "glimpse")},
+    "vif": {"model": M},
+    "clean_names": {"df": D},
+    "relevel": {"x": D["shift"]},
+    "linear_reg": {"mode": "regression"},
+    "fit": {"formula": "shift ~ wt"},
+}
+SUBJECTS = {
+    **dict.fromkeys(("tidy", "augment", "update"), (M, G, GROUPS)),
+    **dict.fromkeys(("confint", "anova"), (M, G)),
+    **dict.fromkeys(("glance", "summary"), (M,)),
+    "predict": (M, G, FIT),
+    "plot": (M, BOOT),
+}
+
+
+def calls():
+    """Each function with the signature to fill, and right values for it."""
+    spec = br.logistic_reg()
+    functions = [getattr(br, name) for name in br.__all__] + [spec.fit, spec.set_engine]
+    for function in dict.fromkeys(filter(inspect.isroutine, functions)):
+        name = function.__name__
+        for subject in SUBJECTS.get(name, [None]):
+            method = function if subject is None else function.dispatch(type(subject))
+            right = {**RIGHT, **OWN.get(name, {}), **({} if subject is None else {"x": subject})}
+            yield pytest.param(function, inspect.signature(method), right, id=name)
+
+
+@pytest.mark.parametrize(("function", "signature", "right"), list(calls()))
+def test_an_answer_or_our_error(function, signature, right, capsys):
+    warnings.simplefilter("ignore")
+    named = [p for p in signature.parameters.values() if p.kind != p.VAR_KEYWORD]
+    needed = ("data", "reps", "which", "new_data")
+    first, *_ = arguments = {
+        p.name: right[p.name]
+        for p in named
+        if p.kind != p.VAR_POSITIONAL and (p.default is p.empty or p.name in needed)
+    } or {named[0].name: named[0].default}
+
+    def call(**changes):
+        given = {**arguments, **changes}
+        others = [given.pop("others")] if "others" in given else []
+        repr(function(given.pop(first), *others, **given))
+        pyplot.close("all")
+
+    call()
+    raw, rng = [], np.random.default_rng(0)
+    names = [p.name for p in named] + ["data", "weights", "by"] * (function is br.update)
+    for name in names:
+        for position in rng.permutation(len(WRONG)):
+            try:
+                call(**{name: WRONG[position]})
+            except br.BroomishError:
+                pass
+            except Exception as error:
+                raw.append(f"{name}=WRONG[{position}] ({type(WRONG[position])}): {error!r}"[:200])
+    assert not raw, "\n".join(raw)
