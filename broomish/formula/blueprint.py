@@ -53,6 +53,8 @@ class Blueprint:
             case Call(name) if name in self.sources.functions:
                 if len(self.as_fitted(node)) != self.n_rows:
                     return False
+            case Call("ifelse", ((None, Node() as test), *_)):  # as long as its test
+                parts = (test,)
             case Call(name, arguments):
                 values = (v for i, (_, v) in enumerate(arguments) if not is_setting(node, i))
                 parts = () if name in POSITIONAL else tuple(filter(None, values))

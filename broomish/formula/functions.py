@@ -17,7 +17,15 @@ from broomish import limits
 from broomish.errors import BroomishError
 from broomish.formula import bases, factors
 from broomish.formula.arguments import count, flag
-from broomish.formula.operators import numeric, read_dates, recycled, scalar, sequence, shaped_like
+from broomish.formula.operators import (
+    numeric,
+    paired,
+    read_dates,
+    recycled,
+    scalar,
+    sequence,
+    shaped_like,
+)
 from broomish.formula.syntax import Call
 from broomish.inputs.vector import Vector, matrix, numbers, relabel, text
 from broomish.numerals import Array, round_decimal
@@ -47,7 +55,7 @@ def _of_all(summary: Builtin) -> Builtin:
 
 def _parallel(keeping_na: np.ufunc, skipping_na: np.ufunc) -> Builtin:
     def extreme(first: Vector, *others: Vector, na_rm: Vector | None = None) -> Vector:
-        arrays = recycled(*map(numeric, (first, *others)))
+        arrays = paired(*map(numeric, (first, *others)))
         values = functools.reduce(skipping_na if flag(na_rm, False) else keeping_na, arrays)
         return shaped_like(values, first, *others)
 
@@ -228,7 +236,7 @@ FUNCTIONS: dict[str, Builtin] = {
     "offset": lambda object: shaped_like(numeric(object), object),
     "log": log,
     "round": round_,
-    "atan2": lambda y, x: shaped_like(np.arctan2(*recycled(numeric(y), numeric(x))), y, x),
+    "atan2": lambda y, x: shaped_like(np.arctan2(*paired(numeric(y), numeric(x))), y, x),
     "pmin": _parallel(np.minimum, np.fmin),
     "pmax": _parallel(np.maximum, np.fmax),
     "rank": rank,

@@ -65,11 +65,18 @@ def recycled(*arrays: Array) -> list[Array]:
     if any(len(a) == 0 or longest % len(a) for a in arrays if len(a) != longest):
         lengths = " and ".join(str(len(a)) for a in arrays)
         raise BroomishError(f"Vectors of lengths {lengths} cannot be combined. Make them match.")
+    if any(a.ndim == 2 and len(a) != longest for a in arrays):
+        raise BroomishError(f"A matrix must have {longest} rows here, like the other values.")
     arrays = tuple(a if len(a) in (1, longest) else np.resize(a, longest) for a in arrays)
-    if len({a.shape[1] for a in arrays if a.ndim == 2}) > 1:
-        raise BroomishError("Matrices of different shapes cannot be combined. Make them match.")
     is_matrix = any(a.ndim == 2 for a in arrays)
     return [a[:, None] if is_matrix and a.ndim == 1 else a for a in arrays]
+
+
+def paired(*arrays: Array) -> list[Array]:
+    """Arrays that are to be combined value by value."""
+    if len({x.shape for x in arrays if x.ndim == 2}) > 1:
+        raise BroomishError("Matrices of different shapes cannot be combined. Make them match.")
+    return recycled(*arrays)
 
 
 def unary(sign: str, x: Vector) -> Vector:
@@ -83,17 +90,17 @@ def binary(sign: str, a: Vector, b: Vector) -> Vector:
     if a.is_time and b.is_time and a.kind != b.kind:
         a, b = a.in_unit("seconds"), b.in_unit("seconds")
     if sign in _ARITHMETIC:
-        left, right = recycled(numeric(a), numeric(b))
+        left, right = paired(numeric(a), numeric(b))
         # NumPy has exact, fast powers such as x ** 2 only for a scalar exponent.
         values = _ARITHMETIC[sign](left, right.item() if right.size == 1 else right)
         if sign in "+-" and a.is_time and not b.is_time and values.ndim == 1:
             return Vector(values, a.kind, a.labels)
         return shaped_like(values, a, b)
     if sign in _COMPARISONS:
-        left, right = recycled(*_comparable(a, b, sign in ("==", "!=")))
+        left, right = paired(*_comparable(a, b, sign in ("==", "!=")))
         return _logical(_COMPARISONS[sign](left, right), np.isnan(left) | np.isnan(right))
     if sign in ("&", "|"):
-        left, right = recycled(numeric(a), numeric(b))
+        left, right = paired(numeric(a), numeric(b))
         if sign == "&":
             decided = (left == 0) | (right == 0)
         else:

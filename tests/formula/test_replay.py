@@ -29,7 +29,13 @@ ENV = {
         *("as.numeric(factor(g))", "as.integer(interaction(g, flag, drop = TRUE))"),
         *("ordered(w, labels = c('p', 'q', 'r'))", "I(ordered(w) > '1')", "poly(x, 3)[, 2]"),
         *("I(k %in% k[1:9])", "I(x - weighted.mean(x, w))", "I(x - x[which.max(k)])", "rate[w]"),
-        *("x + offset(k - mean(k))", "root(x - mean(x))", "I(x - middle(x))", "coded(g)"),
+        *(
+            "x + offset(k - mean(k))",
+            "root(x - mean(x))",
+            "I(x - middle(x))",
+            "coded(g)",
+            "I(x * ifelse(TRUE, k, w))",
+        ),
     ],
 )
 def test_rows_predict_their_fitted_values(d, right):
