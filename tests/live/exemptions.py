@@ -1,80 +1,99 @@
-"""The parts of a generated case in which R's own answer is a known fault, or rounding noise.
+"""The parts of a generated case in which R has no answer, a known fault, or rounding noise.
 
-Each is decided from the case and from R's report, never from a disagreement.
+This module sees the case and R's report alone, so nothing that broomish does can earn an excuse.
 """
 
 import re
+from collections import defaultdict
 
 import numpy as np
 
-import broomish as br
+from tests.reference.compare import Exemption, error_in, parts_of, unanswered
 from tests.reference.frames import decode
 
-LEAVE_ONE_OUT = ("rstandard", "rstudent", "cooks_distance", "dffits", "covratio", "dfbetas", "hc3")
+LEAVE_ONE_OUT = (
+    "augment",
+    "rstandard",
+    "rstudent",
+    "cooks_distance",
+    "dffits",
+    "covratio",
+    "dfbetas",
+)
 REFITS = ("anova", "anova2", "drop1", "step")
+# What still has a limit when the estimates have none.
+SETTLED = ("matrix", "converged", "fitted", "glance")
+RESIDUALS = r"Residuals:.*\n(.+\n)+"
+COEFFICIENTS = r"Coefficients.*\n(.+\n)+"
 
 
-def exemptions(case, model, report):
-    """The reason for each part that cannot be compared."""
-    options, exempt = case["options"] or {}, {}
-    numbers = [part for part in report if part not in ("matrix", "warnings")]
+def exemptions(case, report):
+    """A list of exemptions for each part that has any."""
+    exempt = defaultdict(list)
+    for part, error in unanswered(report).items():
+        words = re.sub(r"\d+", "n", error.splitlines()[0])
+        exempt[part].append(Exemption(f"R fails in {part}: {words}"))
+    if "facts" in report:
+        for parts, exemption in (*rounding_noise(case, report), *faults_of_r(case, report)):
+            for part in set(parts) & set(report):
+                exempt[part].append(exemption)
+    return dict(exempt)
 
-    def excuse(parts, reason):
-        exempt.update(dict.fromkeys(parts, reason))
 
-    x = decode(report["matrix"]).to_numpy(float)[:, br.coef(model).notna()]
+def rounding_noise(case, report):
+    facts = report["facts"]
+    rows = decode(facts["rows"]).query("prior > 0")
+    x = decode(report["matrix"]).to_numpy(float)[:, ~np.array(facts["aliased"], bool)]
     condition = np.linalg.cond(x / np.linalg.norm(x, axis=0)) if x.size else 1
-    hat = (
-        br.hatvalues(model) if report["hatvalues"] is None else decode(report["hatvalues"])["value"]
-    )
-    zero_weights = br.nobs(model) < len(model.residuals)
+    residual_df = len(rows) - x.shape[1]
 
-    if condition > 1e3:
-        excuse(["hc3"], "sandwich squares the condition number")
-    if x.size and np.linalg.cond(x) > 1e5:
-        excuse(["anova2"], "car inverts a covariance whose scales differ widely")
-    if hat.max() > 1 - 1e-5 * max(1, condition / 1e3):
-        excuse(["augment", *LEAVE_ONE_OUT], "dividing by 1 - h magnifies rounding")
-        if br.nobs(model) - model.rank <= 5:
-            excuse(["summary"], "R lists residuals that are rounding noise")
-    if zero_weights:
-        excuse(["hc3"], "sandwich misaligns the leverages when a weight is zero")
-        if options.get("na_action") == "exclude":
-            excuse(["hatvalues", *LEAVE_ONE_OUT], "R misaligns zero weights under na.exclude")
-        if options.get("family", "").startswith("gaussian"):
-            excuse(["step"], "the AIC is infinite, which we refuse to minimise")
-    if br.coef(model).isna().any():
-        changed = {"subset", "offset"} & set(options) or not model.design.terms.has_intercept
-        if changed or model.frame.n_omitted:
-            excuse(["anova2"], "car refits an aliased model with other rows, offset or intercept")
-        if re.search(r"( -?\d+\.\d+)\n[+-] .*\1\n", report.get("step") or ""):
-            excuse(["step"], "R orders equivalent terms by rounding noise")
-        for part, changes in (("anova", "^deviance"), ("drop1", "sumsq|LRT|scaled")):
-            table = decode(report[part]["table"]) if report.get(part) else None
-            if table is not None and table[table["df"].isin([0])].filter(regex=changes).any(
-                axis=None
-            ):
-                excuse([part], "R prints rounding noise for a term with no degrees of freedom")
-    if (
-        model.frame.offset is not None
-        and not model.design.terms.has_intercept
-        and case["fit"] == "lm"
-    ):
-        excuse(["drop1", "step"], "R forgets the offset of a model that has no columns left")
-    residuals = decode(report["residuals"])["value"].abs()
-    if case["fit"] == "glm" and (residuals < 1e-6).sum() > len(model.residuals) - br.nobs(model):
-        excuse(["augment", "residuals", *LEAVE_ONE_OUT], "a residual is the root of rounding noise")
-    if case["fit"] == "rlm" and abs(np.median(model.weighted_residuals)) < 1e-10 * model.s:
-        excuse(["summary"], "R prints a median that is rounding noise")
-    if report["tidy"] and (decode(report["tidy"])["statistic"].abs() < 1e-8).any():
-        excuse(["print", "summary"], "R prints an estimate that is rounding noise")
-    if br.nobs(model) == model.rank:
-        excuse(REFITS, "a saturated fit leaves only rounding noise")
-    if case["fit"] == "glm" and (
-        not model.converged
-        or model.weights[model.prior_weights > 0].min() < 1e-6 * model.weights.max()
-    ):
-        excuse(numbers, "the estimates diverge, so they depend on rounding")
     if condition > 1e5:
-        excuse(numbers, "the condition number is over 1e5")
-    return exempt
+        numbers = set(parts_of(report)) - {"matrix", "converged"}
+        yield numbers, Exemption("the condition number is over 1e5")
+    if case["fit"] == "glm" and (
+        not report["converged"] or rows["working"].min() < 1e-6 * rows["working"].max()
+    ):
+        numbers = set(parts_of(report)) - set(SETTLED)
+        yield numbers, Exemption("R's estimates diverge, so they depend on rounding")
+    if condition > 1e3:
+        yield ["hc3"], Exemption("sandwich squares the condition number")
+    if x.size and np.linalg.cond(x) > 1e5:
+        yield ["anova2"], Exemption("car inverts a covariance whose scales differ widely")
+    if residual_df == 0:
+        yield REFITS, Exemption("a saturated fit leaves only rounding noise")
+
+    pinned = tuple(rows.index[rows["hat"] > 1 - 1e-5 * max(1, condition / 1e3)])
+    if pinned and case["fit"] != "rlm":
+        yield LEAVE_ONE_OUT, Exemption("dividing by 1 - h magnifies rounding", pinned)
+        yield ["hc3"], Exemption("dividing by 1 - h magnifies rounding")
+    if pinned and residual_df <= 5:
+        yield ["summary"], Exemption("R lists residuals that are noise", passage=RESIDUALS)
+    if case["fit"] == "glm":
+        residuals = decode(report["residuals"])["value"].loc[rows.index]
+        if exact := tuple(rows.index[residuals.abs() < 1e-6]):
+            yield ["residuals", *LEAVE_ONE_OUT], Exemption("a residual is the root of noise", exact)
+    if case["fit"] == "rlm" and abs(facts["median"]) < 1e-10:
+        yield ["summary"], Exemption("R prints a median that is noise", passage=RESIDUALS)
+    if not error_in(report["tidy"]) and (decode(report["tidy"])["statistic"].abs() < 1e-8).any():
+        reason = "R prints an estimate that is noise"
+        yield ["print", "summary"], Exemption(reason, passage=COEFFICIENTS)
+    if any(facts["aliased"]) and re.search(r"( -?\d+\.\d+)\n[+-] .*\1\n", report["step"]["trace"]):
+        yield ["step"], Exemption("R orders equivalent terms by rounding noise")
+
+
+def faults_of_r(case, report):
+    facts, options = report["facts"], case["options"]
+    if case["fit"] != "lm":
+        return
+    changed = {"subset", "offset"} & set(options) or not facts["intercept"] or facts["omitted"]
+    if any(facts["aliased"]) and changed:
+        reason = "car refits an aliased model with other rows, offset or intercept"
+        yield ["anova2"], Exemption(reason)
+    if facts["offset"] and not facts["intercept"]:
+        forgets = Exemption("R forgets the offset of a model that has no columns left")
+        if facts["terms"] == 1:
+            yield ["drop1"], forgets
+        # A table with one term to drop, however many times its columns wrap.
+        tables = report["step"]["trace"].split("AIC=")
+        if any(0 < table.count("\n- ") == table.count("<none>") for table in tables):
+            yield ["step"], forgets

@@ -29,6 +29,8 @@ NUMERIC = [
         "I(scale(z)^2)",
         "I((z > 2) * x)",
     ],
+    *["scale(log(z))", "log(z/mean(z))", "exp(scale(k)/4)", "as.numeric(factor(g))", "cumsum(z)"],
+    *["pmin(z, quantile(z, 0.8))", "I(scale(z - median(z))^3)", "as.numeric(cut(z, 4))"],
 ]
 MATRICES = [
     *["poly(z, 2)", "poly(z, degree = 3)", "poly(x, 2, raw = TRUE)", "poly(z, k, degree = 2)"],
@@ -39,6 +41,7 @@ MATRICES = [
         "cbind(x, z)",
         "cbind(u = x, z^2)",
     ],
+    *["poly(scale(z), 2)", "poly(z - mean(z), 2, raw = TRUE)", "ns(scale(log(z)), 2)"],
 ]
 FACTORS = [
     *["g", "h", "f", "o", "flag"] * 4,
@@ -65,6 +68,8 @@ FACTORS = [
         "ifelse(z > 2, 'big', 'small')",
         "I(o >= 'M')",
     ],
+    *["I(z > median(z))", "cut(z, quantile(z), include.lowest = TRUE)", "cut(scale(z), 2)"],
+    *["factor(k > mean(k))", "ifelse(z > mean(z), 'above', 'below')"],
 ]
 SHAPES = [
     *["A", "A + B", "A + B + C", "A * B", "A * B + C", "A + B:C", "A:B", "A:B + B:C", "A + A:B"],
@@ -92,7 +97,7 @@ FAMILIES = {
     'poisson(link = "sqrt")': ["I(count + 3)"],
     "quasipoisson": ["count"],
     "Gamma": ["z2"],
-    'Gamma(link = "log")': ["z2"],
+    'Gamma(link = "log")': ["z2", "skewed"],
     'inverse.gaussian(link = "log")': ["z2"],
     "inverse.gaussian": ["I(z2 + 10)"],
 }
@@ -121,6 +126,7 @@ def random_data(rng, n, missing):
             "o": categories(["S", "M", "L", "XL"], ordered=True),
             "flag": pd.array(rng.uniform(size=n) < 0.5, dtype="boolean"),
             "z2": rng.gamma(20, np.exp(x / 10) / 4),
+            "skewed": rng.gamma(0.15, np.exp(1 + x)),  # on which R's iterations often fail
             "hit": (rng.uniform(size=n) < chance).astype(int),
             "won": rng.uniform(size=n) < chance,
             "n": trials,
@@ -146,8 +152,8 @@ def random_case(rng, fit):
     right = pick(SHAPES)
     pools = [NUMERIC] * 4 + [FACTORS] * 4 + [MATRICES]
     right = right.translate({ord(slot): pick(pick(pools)) for slot in "ABCD"})
-    if fit == "rlm":  # MASS fails on backticks, and report.R drops unused levels for it
-        right = right.replace("`a b`", "my.w").replace("as.numeric(f)", "as.numeric(factor(f))")
+    if fit == "rlm":  # MASS fails on backticks
+        right = right.replace("`a b`", "my.w")
     right = pick(["{}"] * 12 + ["0 + {}", "{} - 1", "-1 + {}", "{} - 1 + 1", "1 + {}"]).format(
         right
     )

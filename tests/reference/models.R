@@ -19,9 +19,12 @@ odd <- with(mtcars, data.frame(
 ))
 trials <- data.frame(dose = rep(0:5, 2), sex = rep(c("M", "F"), each = 6), n = 20,
                      dead = c(1, 4, 9, 13, 18, 20, 0, 2, 6, 10, 12, 16))
+set.seed(3)
+amounts <- within(data.frame(x = rnorm(60)), y <- signif(rgamma(60, 0.15, scale = exp(1 + x)), 6))
 frames <- list(
   cars = cars, holes = holes, odd = odd, trials = trials, two = cars[2:3, ], seven = cars[1:7, ],
-  air = airquality[1:45, ], stack = stackloss, breaks = warpbreaks, longley = longley
+  air = airquality[1:45, ], stack = stackloss, breaks = warpbreaks, longley = longley,
+  amounts = amounts
 )
 
 cases <- list()
@@ -29,8 +32,8 @@ add <- function(name, formula, ..., fit = "lm", data = "cars", only = NULL, skip
   case <- list(name = name, fit = fit, formula = formula, data = data, options = list(...))
   d <<- frames[[data]]
   result <- report(case, d, head(d, 4))
-  if (!is.null(only)) result <- result[intersect(c(only, "error", "warnings"), names(result))]
-  case$report <- result[setdiff(names(result), skip)]
+  if (!is.null(only)) result <- result[intersect(c(only, "error", "warnings", "converged"), names(result))]
+  case$report <- result[setdiff(names(result), c(skip, "facts"))]
   cases[[length(cases) + 1]] <<- case
 }
 brief <- function(...) add(..., only = c("tidy", "glance", "summary", "predict"))
@@ -41,15 +44,15 @@ general <- function(...) add(..., fit = "glm")
 # lm
 add("simple", "mpg ~ wt")
 add("factor after a number", "mpg ~ wt + a")
-add("aliased", "mpg ~ wt + I(2*wt) + hp", skip = "drop1") # R prints rounding noise in drop1
+add("aliased", "mpg ~ wt + I(2*wt) + hp")
 add("no intercept", "mpg ~ 0 + a")
 add("weights", "mpg ~ wt + hp", weights = "w")
-add("zero weights", "mpg ~ wt", weights = "w0", skip = "hc3") # sandwich misaligns the rows
+add("zero weights", "mpg ~ wt", weights = "w0")
 add("leverage 1", "mpg ~ wt + alone", skip = "hc3")
 add("offset", "mpg ~ wt + offset(hp/100)", offset = "qsec/10")
-add("missing rows", "Ozone ~ Solar.R + Wind", data = "air", skip = "step")
-add("excluded rows", "Ozone ~ Solar.R + Wind", data = "air", na_action = "exclude", skip = "step")
-add("intercept only", "mpg ~ 1", skip = "step")
+add("missing rows", "Ozone ~ Solar.R + Wind", data = "air")
+add("excluded rows", "Ozone ~ Solar.R + Wind", data = "air", na_action = "exclude")
+add("intercept only", "mpg ~ 1")
 add("no columns", "mpg ~ 0", only = c("print", "summary", "tidy", "fitted", "residuals"))
 add("saturated", "mpg ~ wt", data = "two", only = c("print", "summary", "tidy", "glance", "anova"))
 add("more columns than rows", "mpg ~ wt + hp + disp", data = "two", only = c("print", "tidy"))
@@ -73,13 +76,14 @@ for (formula in c(
   "mpg ~ scale(hp)", "mpg ~ factor(big)", "mpg ~ factor(big * 1.0)", "mpg ~ a/wt", "mpg ~ wt %in% a",
   "mpg ~ (wt + hp + qsec)^2 - wt:hp", "mpg ~ wt - 1 + 1", "mpg ~ (wt > 3) + hp", "mpg ~ wt^2",
   "mpg ~ I(-wt^2 + 2^-1) + I(hp %/% 50 %% 3)", "mpg ~ I(wt - mean(wt))", "mpg ~ poly(wt, 2L)",
+  "mpg ~ poly(scale(wt), 2)", "mpg ~ I(scale(wt)^2)", "mpg ~ cut(wt, 3)", "mpg ~ I(wt > median(wt))",
   "mpg ~ poly(wt, hp, degree = 2)", "mpg ~ bs(hp, df = 5)", "mpg ~ ns(wt, knots = c(2.5, 3.5))",
   "mpg ~ ns(carb, 5)", "mpg ~ 0 + bs(wt, 5, intercept = TRUE)", "mpg ~ cbind(wt, hp)[, 2]",
   "mpg ~ cut(hp, seq(50, 350, by = 100), right = FALSE)", "mpg ~ round(wt, 2) + rank(hp)",
   "mpg ~ interaction(a, b, sep = '/')", "mpg ~ as.numeric(a) + as.numeric(unused)",
   "mpg ~ ifelse(a == '4' | !manual, wt, -wt)", "mpg ~ I(size > '2')", "mpg ~ log(hp, b = 3)",
   "mpg ~ factor(rep(1:2, each = 16))", "mpg[-1] ~ diff(wt)", "mpg ~ factor(am > 2)", "mpg ~ wt + 2"
-)) add(formula, formula, only = if (grepl("rep|diff", formula)) "tidy" else c("tidy", "predict"))
+)) add(formula, formula, only = if (grepl("rep|diff|~ mpg", formula)) "tidy" else c("tidy", "predict"))
 terms_of("stack.loss ~ .^2 - Air.Flow:Acid.Conc.", data = "stack")
 for (formula in c("mpg ~ g + wt", "mpg ~ I(hp > 100) + b", "mpg ~ scale(hp) + wt", "mpg ~ poly(disp, 2) + wt",
                   "mpg ~ bs(hp, 4)", "mpg ~ ns(hp, 3) + wt", "mpg ~ I(hp > 100 | vs == 1)", "mpg ~ poly(hp, 2)")) {
@@ -126,6 +130,8 @@ short("identity counts", "carb ~ hp", family = 'poisson(link = "identity")')
 short("missing counts", "Ozone ~ Wind", family = "poisson", data = "air")
 general("separation", "I(wt > 3.3) ~ wt", family = "binomial", only = "print")
 general("not converged", "am ~ wt", family = "binomial", maxit = 2, only = c("tidy", "summary"))
+general("skewed amounts", "y ~ x", family = 'Gamma(link = "log")', data = "amounts")
+general("no maximum", "I(0 * am) ~ wt", family = 'gaussian(link = "log")')
 general("binomial 1 and 2", "I(am + 1) ~ wt", family = "binomial")
 general("negative counts", "I(carb - 2) ~ wt", family = "poisson")
 general("log of zero", "am ~ wt", family = 'gaussian(link = "log")')

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import broomish as br
-from tests.reference.compare import Comparison, fit
+from tests.reference.compare import Comparison, fit, parts_of
 from tests.reference.frames import decode
 
 REFERENCE = json.loads(Path(__file__).with_name("models.json").read_text(encoding="utf-8"))
@@ -18,7 +18,7 @@ CASES = REFERENCE["cases"]
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
 def test_agrees_with_r(case):
     data = FRAMES[case["data"]]
-    assert set(case["report"]) - {"warnings"}
+    assert parts_of(case["report"])
     differences = Comparison(case, data, data.head(4), case["report"], 1e-8).run()
     assert not differences, "\n".join(f"{part}: {text}" for part, text in differences.items())
 
