@@ -8,9 +8,11 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+import pytest
 
 import broomish as br
 from tests.reference.frames import assert_close, assert_same_frame, decode
+from tests.support import refuses
 
 # Where R's error holds the words on the left, we must refuse with those on the right.
 REFUSALS = {
@@ -107,7 +109,7 @@ class Comparison:
                 try:
                     if not any(exemption.is_whole for exemption in self.exempt):
                         self.check(part, expected)
-                except (AssertionError, br.BroomishError) as error:
+                except (AssertionError, br.BroomishError, pytest.fail.Exception) as error:
                     differences[part] = f"{type(error).__name__}: {error}"
         return differences
 
@@ -119,11 +121,13 @@ class Comparison:
         if part == "error":
             with refusing(expected):
                 fit(self.case, self.data)
+        elif error_in(expected) and part == "confint":
+            with refuses("cannot be profiled"):
+                br.confint(self.model)
         elif error_in(expected) and part != "step":
-            verb = {"confint": br.confint, **self.tables}.get(part)
-            assert verb, f"R says: {expected['error']}"
+            assert part in self.tables, f"R says: {expected['error']}"
             with refusing(expected["error"]):
-                verb(self.model)
+                self.tables[part](self.model)
         else:
             getattr(self, f"check_{part}")(expected)
 
