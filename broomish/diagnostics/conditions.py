@@ -98,9 +98,10 @@ def check_conditions(model: Any) -> Conditions:
 
 def _curvature(model: LinearModel) -> HypothesisTest:
     """Ramsey's RESET: do the square and the cube of the fitted values add anything?"""
-    fitted = model.means - (model.means.mean() if model.design.terms.has_intercept else 0)
-    if model.design.terms.has_intercept and model.rank == 1 and model.frame.offset is None:
-        fitted = np.zeros(len(fitted))
+    fitted = model.means
+    # Centring keeps the digits, and changes nothing if the columns span the fit and a constant.
+    if model.design.terms.has_intercept and model.frame.offset is None:
+        fitted = (fitted - fitted.mean()) * (model.rank > 1)
     powers = weigh(np.array([fitted**2, fitted**2 * fitted]), model.prior)
     system = htests.regress_residuals(model, powers[:, model.carrying_weight])
     return htests.added_columns_test(model, system, "RESET test", "", "RESET")

@@ -30,6 +30,10 @@ _TUNING: dict[str, dict[str, float]] = {
     "bisquare": {"c": 4.685},
     "hampel": {"a": 2, "b": 4, "c": 8},
 }
+_COLLAPSED = (
+    "The robust scale is essentially 0, since half the rows or more lie exactly on the fit. "
+    "Standard errors and weights are not reliable."
+)
 _NORMS = {"huber": "HuberT", "bisquare": "TukeyBiweight", "hampel": "Hampel"}
 
 
@@ -256,5 +260,7 @@ def _fit(problem: Problem) -> RobustModel:
     fit = reweight(x, weigh(less_offset(observed, frame), frame.weights), names, settings)
     if not fit.converged:
         warn(f"'rlm' failed to converge in {fit.steps} steps. Raise maxit.")
+    if fit.scale <= 1e-13 * np.abs(observed).mean():
+        warn(_COLLAPSED)
     solution = replace(fit.first, coefficients=fit.last.coefficients)
     return RobustModel(problem, solution, observed, frame.weights, _norm(settings), fit)

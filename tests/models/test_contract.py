@@ -402,7 +402,6 @@ def test_check_conditions_runs_its_four_tests(answer, model, parts):
     reset = spread = np.nan
     if parts.terms:
         means = br.fitted(model)[parts.x.index]
-        means -= means.mean() * ("(Intercept)" in parts.x)  # which matters only with an offset
         curved = parts.refit(parts.x.assign(square=means**2, cube=means**3))
         reset = (model.deviance - curved.deviance) / 2 / dispersion(curved)
         spread = breusch_pagan(model, parts)

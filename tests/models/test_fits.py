@@ -64,3 +64,9 @@ def test_update_can_remove_an_argument_or_a_factor_with_contrasts(d):
 
 def test_a_term_in_parentheses_survives_update(d):
     assert br.formula(br.update(br.lm("y ~ (x > 20)", d), ". ~ . + k")) == "y ~ (x > 20) + k"
+
+
+def test_a_robust_scale_that_collapses_warns():
+    d = {"x": np.arange(10) / 7, "y": np.append(np.arange(8) / 3, [9, -4])}
+    with warns("scale is essentially 0"):
+        br.rlm("y ~ x", d, psi="hampel")
