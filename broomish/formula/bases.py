@@ -15,9 +15,15 @@ from scipy.interpolate import BSpline
 from broomish import limits
 from broomish.errors import BroomishError, warn
 from broomish.formula.arguments import count, flag
-from broomish.formula.operators import numeric, shaped_like
+from broomish.formula.operators import numeric, scalar, shaped_like
 from broomish.inputs.vector import Vector, matrix, numbers
 from broomish.numerals import Array
+
+_INWARD_SHARE = 1 / 8
+_ALL_ON_AN_END = (
+    "All the inner knots fall on a boundary knot, since so many values are tied there. Give knots "
+    "instead of df."
+)
 
 
 def scale(x: Vector, center: Vector | None = None, scale: Vector | None = None) -> Vector:
@@ -122,6 +128,8 @@ def bs(
     values, first = numeric(x).ravel(), 0 if flag(intercept, False) else 1
     inner, ends = _knots(values, df, knots, Boundary_knots, order + 1 - first)
     limits.HELD.check(len(values) * (len(inner) + order), "bs()")
+    if knots is None and _all_on_an_end(inner, ends):
+        warn(_ALL_ON_AN_END)
     if ((values < ends[0]) | (values > ends[1])).any():
         warn("Some values lie beyond the boundary knots of bs(), where its curve is unreliable.")
     return _spline_columns(_b_splines(inner, ends, order)(values)[:, first:], inner, ends)
@@ -137,6 +145,10 @@ def ns(
     values, first = numeric(x).ravel(), 0 if flag(intercept, False) else 1
     inner, ends = _knots(values, df, knots, Boundary_knots, 2 - first)
     limits.HELD.check(len(values) * (len(inner) + 1), "ns()")
+    if knots is None and _all_on_an_end(inner, ends):
+        raise BroomishError(_ALL_ON_AN_END)
+    if (inner >= ends[1]).any():
+        raise BroomishError(f"ns() needs knots below its upper boundary knot, {ends[1]:g}.")
     splines = _b_splines(inner, ends, 3)
     # Natural splines are those with no curvature at the ends, and are straight beyond them.
     rotation, _ = np.linalg.qr(splines(ends, nu=2)[:, first:].T, mode="complete")
@@ -151,36 +163,90 @@ def ns(
 def _knots(
     x: Array, df: Vector | None, knots: Vector | None, boundary: Vector | None, df_without: int
 ) -> tuple[Array, Array]:
-    """The inner and boundary knots. With no inner knots the basis has `df_without` columns."""
-    finite = x[np.isfinite(x)]
-    ends = np.sort(numeric(boundary) if boundary is not None else finite)
-    if len(ends) < 2 or not -np.inf < ends[0] < ends[-1] < np.inf:
-        raise BroomishError("A spline needs values, or boundary knots, that differ.")
-    low, high = ends = ends[[0, -1]]
-    if knots is not None:
-        inner = np.sort(numeric(knots).ravel())
-        limits.WIDTH.check(len(inner), "The spline")
-        if not ((inner > low) & (inner < high)).all():
-            raise BroomishError(f"The knots must lie between the boundaries {low:g} and {high:g}.")
-        return inner, ends
-    n_inner = 0 if df is None else count(df, "df", limits.WIDTH) - df_without
-    if n_inner < 0:
-        warn(f"This spline has at least {df_without} degrees of freedom, so df was raised to that.")
-    if n_inner <= 0:
+    """The inner and the boundary knots of a basis that has `df_without` columns with no inner ones.
+
+    As ``?bs`` and ``?ns`` say, `df` buys a knot for each further column, at evenly spaced
+    quantiles. What they leave open is read off R's knots in tests/reference/recorded.json.
+    """
+    if np.isinf(x).any():
+        raise BroomishError("A spline cannot take infinite values. Drop those rows first.")
+    ends = _ends(x, boundary)
+    if knots is not None:  # before df, which new data brings along with the knots of the fit
+        limits.WIDTH.check(knots.values.size + df_without, "The spline")
+        return _sorted_knots(knots, "knots"), ends
+    n_inner = 0 if df is None else _inner_count(df, df_without)
+    if n_inner == 0:
         return np.empty(0), ends
-    within = finite[(finite >= low) & (finite <= high)]
-    inner = np.quantile(within if len(within) else ends, np.linspace(0, 1, n_inner + 2)[1:-1])
-    if (inner == low).all() or (inner == high).all():
-        raise BroomishError("Ties put every knot of the spline on its boundary. Give knots=.")
-    # R moves a knot that ties put on a boundary an eighth of the way to the next one.
-    inner[inner == low] += (inner[inner > low].min() - low) / 8
-    inner[inner == high] -= (high - inner[inner < high].max()) / 8
-    return inner, ends
+    covered = x[(ends[0] <= x) & (x <= ends[1])]
+    if len(covered) == 0:
+        raise BroomishError("No values lie between the Boundary.knots. Widen them, or give knots.")
+    return _off_the_ends(_even_quantiles(covered, n_inner), ends), ends
+
+
+def _ends(x: Array, boundary: Vector | None) -> Array:
+    if boundary is not None:
+        ends = _sorted_knots(boundary, "Boundary.knots")
+        if len(ends) != 2 or ends[0] == ends[1]:
+            raise BroomishError("Boundary.knots must be two different numbers, such as c(0, 10).")
+        return ends
+    present = x[~np.isnan(x)]
+    if len(present) == 0 or present.min() == present.max():
+        raise BroomishError("A spline needs at least two distinct values. Leave the term out.")
+    return np.array([present.min(), present.max()])
+
+
+def _sorted_knots(given: Vector, name: str) -> Array:
+    values = np.sort(numeric(given), axis=None)
+    if not np.isfinite(values).all():
+        raise BroomishError(f"{name} must be finite. Leave out the missing and infinite ones.")
+    return values
+
+
+def _inner_count(df: Vector, df_without: int) -> int:
+    columns = scalar(df, "df")
+    limits.WIDTH.check(columns, f"df = {columns:g}")
+    if columns < df_without:
+        warn(f"df = {columns:g} is too small for this spline, so {df_without} is used.")
+        return 0
+    if not columns.is_integer():
+        raise BroomishError(f"df counts columns, so it must be a whole number, not {columns:g}.")
+    return int(columns) - df_without
+
+
+def _even_quantiles(x: Array, n: int) -> Array:
+    """The `n` quantiles, of type 7 in ``?quantile``, that cut `x` into equal shares.
+
+    np.quantile rounds differently, and the last bit decides whether a knot is on a boundary.
+    """
+    rank, share = np.divmod(1 + (len(x) - 1) * np.linspace(0, 1, n + 2)[1:-1], 1)
+    below, above = np.sort(x).take(rank.astype(int) + np.array([[-1], [0]]), mode="clip")
+    return np.where(below == above, below, (1 - share) * below + share * above)
+
+
+def _off_the_ends(inner: Array, ends: Array) -> Array:
+    """Move knots on an end, where they add nothing, towards the nearest other knot, if any."""
+    moved = inner.copy()
+    for end in ends:
+        others = moved[moved != end]
+        if len(others):
+            nearest = others[np.abs(others - end).argmin()]
+            moved[moved == end] += _INWARD_SHARE * (nearest - end)
+    if (moved != inner).any():
+        warn("Some inner knots fell on a boundary knot, where values are tied, and were moved in.")
+    return moved
+
+
+def _all_on_an_end(inner: Array, ends: Array) -> bool:
+    return len(inner) > 0 and bool(np.isin(inner, ends).all())
 
 
 def _b_splines(inner: Array, ends: Array, degree: int) -> BSpline:
-    knots = np.concatenate([[ends[0]] * (degree + 1), inner, [ends[1]] * (degree + 1)])
-    return BSpline(knots, np.eye(len(inner) + degree + 1), degree)
+    # A knot on or beyond an end bends nothing, and only adds a column of zeros on that side.
+    between = inner[(ends[0] < inner) & (inner < ends[1])]
+    knots = np.concatenate([[ends[0]] * (degree + 1), between, [ends[1]] * (degree + 1)])
+    n_before = np.count_nonzero(inner <= ends[0])
+    columns = np.eye(len(between) + degree + 1, len(inner) + degree + 1, int(n_before))
+    return BSpline(knots, columns, degree)
 
 
 def _spline_columns(columns: Array, inner: Array, ends: Array) -> Vector:

@@ -1,81 +1,113 @@
-"""Profile-likelihood intervals for a `glm`, by the method of Venables and Ripley (2002).
+"""Profile-likelihood intervals, by the method of Venables and Ripley (2002, section 8.4).
 
 A coefficient is held at evenly spaced values on each side of its estimate while the others are
 fitted again. The signed root of the rise in deviance is close to linear in the coefficient, and
 the limits are read off a spline through it. Finding the roots exactly would differ from R's
 printed limits in about the fourth digit.
+
+Those digits depend on where the profile is evaluated. The constants here come from
+``?profile.glm`` and from R's profiles and limits in tests/reference/recorded.json.
 """
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from functools import partial
+from typing import TypeAlias
 
 import numpy as np
-from scipy import special
 
 from broomish.errors import BroomishError
 from broomish.formula.matrix import Dense
 from broomish.inference.splines import interpolate
-from broomish.inference.wald import critical_value
+from broomish.inference.wald import Wald, critical_value
 from broomish.models.glm import GeneralizedModel
 from broomish.numerals import Array
 
-_STEPS_TO_REACH = 5
-_MOST_STEPS = 9
+Rises: TypeAlias = Callable[[Iterable[float]], Iterable[float]]
+"""Yields the rise in deviance, over the dispersion, with a coefficient held at each given value.
+
+It is called once for each side. The values lead away from the estimate, so each fit can start
+from the one before. As a generator, it is spared the fits beyond the last that is needed.
+"""
+
+_TAIL_SHARE = 1 / 4  # the profile aims past the limits, to where this share of the tails is left
+_STEPS_TO_REACH = 5  # how many steps that would take if the deviance were quadratic
+_MOST_STEPS = 9  # on each side
+_SPLINE_DENSITY = 3  # points on the spline for each point of the profile
+_DEVIANCE_NOISE = 1e-3  # a fall of up to this much is put down to the fits' own tolerance
+
+
+def profile_interval(
+    estimate: float, std_error: float, level: float, df: float, rises: Rises
+) -> tuple[float, float]:
+    """The limits for one coefficient of any model that is fitted by maximum likelihood.
+
+    `df` is that of an estimated dispersion, or else infinite. As in R, it only spaces the profile:
+    the cut-off is always the normal one. A limit is NaN if the profile does not reach it, and both
+    are if `std_error` is 0 or NaN.
+    """
+    reach = critical_value((1 - level) * _TAIL_SHARE, df)
+    step = std_error * reach / _STEPS_TO_REACH
+    if not step > 0:
+        return math.nan, math.nan
+    distances = step * np.arange(1, _MOST_STEPS + 1)
+    below, above = (_roots(rises(estimate + side * distances), reach) for side in (-1, 1))
+    signed_roots = np.concatenate([-below[::-1], [0], above])
+    steps = np.arange(-len(below), len(above) + 1)
+    grid, curve = interpolate(steps, signed_roots, _SPLINE_DENSITY * len(steps))
+
+    cutoff = critical_value(1 - level, math.inf)
+    rising = np.argsort(curve)  # the spline wiggles where the likelihood is flat
+    limits = np.interp([-cutoff, cutoff], curve[rising], grid[rising], math.nan, math.nan)
+    low, high = estimate + step * limits
+    return float(low), float(high)
+
+
+def _roots(rises: Iterable[float], reach: float) -> Array:
+    """The square roots of the rises, as far as the first that gets to `reach`."""
+    roots = []
+    for rise in rises:
+        if rise < -_DEVIANCE_NOISE:
+            raise BroomishError(
+                "Profiling has found a better solution, so the fit had not converged. Fit it "
+                "again with a larger maxit."
+            )
+        roots.append(math.sqrt(max(rise, 0)))
+        if roots[-1] >= reach:
+            break
+    return np.array(roots)
 
 
 def profile_intervals(model: GeneralizedModel, columns: Array, level: float) -> tuple[Array, Array]:
-    """The lower and upper limits; NaN where a column is aliased or the profile is too flat."""
-    kept = model.solution.system.kept
+    """The lower and the upper limits for these columns of a `glm`, with NaN for aliased ones."""
+    estimates, std_errors, df = Wald.of(model)
     x = model.kept_columns()
-    tail = (1 - level) / 2
-    limits = np.full((len(columns), 2), np.nan)
-    for row, column in enumerate(columns):
-        if column in kept and model.dispersion > 0:
-            position = int(np.searchsorted(kept, column))
-            points = [(model.solution.coefficients[column], 0.0)]
-            for side in (-1, 1):
-                points += _walk(model, x, position, side, tail / 2)
-            values, roots = np.array(sorted(points)).T
-            values, roots = interpolate(values, roots, 3 * len(values))
-            order = np.argsort(roots)
-            cutoffs = special.ndtri([tail, 1 - tail])
-            limits[row] = np.interp(cutoffs, roots[order], values[order], np.nan, np.nan)
-    return limits[:, 0], limits[:, 1]
+    limits = [
+        profile_interval(estimates[j], std_errors[j], level, df, partial(_glm_rises, model, x, j))
+        for j in columns
+    ]
+    low, high = np.reshape(limits, (-1, 2)).T
+    return low, high
 
 
-def _walk(
-    model: GeneralizedModel, x: Array, position: int, side: int, alpha: float
-) -> Iterator[tuple[float, float]]:
-    """Step away from one estimate until the signed root is past the `alpha` critical value."""
-    # R's spacing counts aliased columns and rows of zero weight, and the limits follow it.
-    df = max(len(model.observed) - len(model.design.names), 1)
-    reach = critical_value(alpha, math.inf if math.isinf(model.test_df) else df)
-    column = model.solution.system.kept[position]
-    std_error = math.sqrt(model.dispersion * model.solution.unscaled_covariance[position, position])
-    others, eta = Dense(np.delete(x, position, axis=0)), model.linear
+def _glm_rises(
+    model: GeneralizedModel, x: Array, column: int, values: Iterable[float]
+) -> Iterator[float]:
+    """The `Rises` of a `glm` whose kept columns are `x`. The held term becomes an offset."""
+    is_held = model.solution.system.kept == column
+    (held,), free = x[is_held], Dense(x[~is_held])
     offset = 0 if model.scoring.offset is None else model.scoring.offset
-    for step in range(1, _MOST_STEPS + 1):
-        value = (
-            model.solution.coefficients[column] + side * step * reach / _STEPS_TO_REACH * std_error
-        )
+    point = model.scored.point
+    for value in values:
+        scoring = replace(model.scoring, offset=offset + value * held)
         try:
-            point = (
-                replace(model.scoring, offset=offset + value * x[position])
-                .fit(others, eta=eta)
-                .point
-            )
-        except BroomishError:
-            point = None
-        rise = math.nan if point is None else (point.deviance - model.deviance) / model.dispersion
-        if point is None or rise < -1e-3:
+            point = scoring.fit(free, eta=point.eta).point
+        except BroomishError as error:
             raise BroomishError(
-                f"The likelihood of {model.design.names[column]!r} cannot be profiled: the fit has "
-                "not converged, or lies near a boundary. Use confint_default() for Wald intervals."
-            )
-        root, eta = math.sqrt(max(rise, 0)), point.eta
-        yield value, side * root
-        if root >= reach:
-            return
+                f"Profiling found no valid fit with {model.design.names[column]!r} held at "
+                f"{value:g}. Use confint_default() for Wald intervals, or another link."
+            ) from error
+        yield (point.deviance - model.deviance) / model.dispersion

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from scipy import special
+from scipy.linalg import blas
 
 from broomish.checks import check_count, check_positive, choose, public
 from broomish.errors import BroomishError, listing, warn
@@ -25,6 +26,8 @@ from broomish.models.request import Problem, Request
 from broomish.numerals import Array
 
 _HUBER_K = 1.345
+_MAD_TO_SD = 1.4826  # as in R's mad(), and not quite the 1 / 0.6745 of `_mad_scale`
+_NEGLIGIBLE_LENGTH = 1e-10
 _TUNING: dict[str, dict[str, float]] = {
     "huber": {"k": _HUBER_K},
     "bisquare": {"c": 4.685},
@@ -221,22 +224,33 @@ class Reweighted(NamedTuple):
 
 
 def reweight(x: Dense, y: Array, names: Sequence[str], settings: Mapping[str, Any]) -> Reweighted:
-    """Start from least squares, and weight down the large residuals until they settle."""
-    first = last = _full_rank(least_squares(x, y), names)
-    norm, rescale = _norm(settings), _SCALES[settings["scale_est"]]
-    residuals, robustness = y - x.times(first.coefficients), np.ones(len(y))
-    scale = 1.4826 * _median_size(residuals)
-    converged, steps = False, 0
-    while not converged and steps < settings["maxit"]:
-        scale = rescale(residuals, scale, settings["k2"], len(y) - x.width)
-        if scale == 0:  # most rows are fitted exactly
-            return Reweighted(first, last, robustness, scale, True, steps)
-        robustness = np.asarray(norm.weights(residuals / scale), dtype=float)
+    """M-estimation by iteratively reweighted least squares (Huber 1981), from the ordinary fit.
+
+    It has converged once a step moves the residuals by at most `acc` of their length, or once the
+    scale is 0: most rows then lie on the fit, and there is nothing to standardise the others by.
+    The start and these rules follow ``?rlm`` and R's step-by-step results in
+    tests/reference/recorded.json.
+    """
+    weight_of, rescale = _norm(settings).weights, _SCALES[settings["scale_est"]]
+    first = _full_rank(least_squares(x, y), names)
+    residuals = y - x.times(first.coefficients)
+    start = _MAD_TO_SD * _median_size(residuals)
+    fit = Reweighted(first, first, np.ones(len(y)), start, converged=False, steps=0)
+    while not fit.converged and fit.steps < settings["maxit"]:
+        scale = rescale(residuals, fit.scale, settings["k2"], len(y) - x.width)
+        if scale == 0:
+            return fit._replace(scale=scale, converged=True)
+        robustness = weight_of(residuals / scale)
         last = _full_rank(least_squares(x, y, robustness), names)
-        previous, residuals = residuals, y - x.times(last.coefficients)
-        change = math.sqrt(np.sum((previous - residuals) ** 2) / max(np.sum(previous**2), 1e-20))
-        converged, steps = change <= settings["acc"], steps + 1
-    return Reweighted(first, last, robustness, scale, converged, steps)
+        before, residuals = residuals, y - x.times(last.coefficients)
+        converged = bool(_relative_change(before, residuals) <= settings["acc"])
+        fit = Reweighted(first, last, robustness, scale, converged, fit.steps + 1)
+    return fit
+
+
+def _relative_change(before: Array, after: Array) -> float:
+    # The floor lets a perfect fit converge, though its residuals are all rounding noise.
+    return blas.dnrm2(after - before) / max(blas.dnrm2(before), _NEGLIGIBLE_LENGTH)
 
 
 def _full_rank(solution: Solution, names: Sequence[str]) -> Solution:

@@ -7,36 +7,12 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from broomish.numerals import (
-    EPSILON,
-    Array,
-    format_number,
-    format_numbers,
-    is_na,
-    round_decimal,
-    zap_small,
-)
+from broomish.numerals import Array, format_numbers, is_na, round_decimal, zap_small
 from broomish.printing import layout
+from broomish.printing.p_values import format_p_values
 
 _LEGEND = "---\nSignif. codes:  0 ‘***’ 0.001 ‘**’ 0.01 ‘*’ 0.05 ‘.’ 0.1 ‘ ’ 1\n"
 _STARS = {0.001: "***", 0.01: "**", 0.05: "*", 0.1: "."}
-
-
-def format_p_values(values: Sequence[float] | Array, digits: int) -> list[str]:
-    """R's ``format.pval``. Small values form a group of their own, and tiny ones are a bound."""
-    p = np.asarray(values, dtype=float)
-    cells = np.full(len(p), "NA", dtype=object)
-    boundary = 1e-4 if digits > 1 else 1e-3
-    for group in (p >= boundary, (p < boundary) & (p >= EPSILON)):
-        cells[group] = format_numbers(p[group], digits)
-    if (p < EPSILON).any():
-        # The bound is kept about as narrow as the other values.
-        digits, room = max(1, digits - 2), max(map(len, cells[p >= EPSILON]), default=0)
-        if room and digits + 6 > room:
-            digits = max(1, min(digits, room - 7))
-        space = "" if digits == 1 and room <= 6 else " "
-        cells[p < EPSILON] = f"<{space}{format_number(EPSILON, digits)}"
-    return list(cells)
 
 
 def coefficient_table(rows: Sequence[str], columns: Mapping[str, Array], aliased: Array) -> str:

@@ -14,7 +14,8 @@ from broomish.inference.tables import AnovaTable
 from broomish.models.call import call_text
 from broomish.numerals import format_number, format_numbers
 from broomish.printing import layout
-from broomish.printing.coefficients import anova_table, format_p_values
+from broomish.printing.coefficients import anova_table
+from broomish.printing.p_values import format_p_values
 
 _RELATIONS = {"two.sided": "not equal to", "less": "less than", "greater": "greater than"}
 

@@ -27,8 +27,9 @@ from broomish.numerals import (
     zap_small,
 )
 from broomish.printing import layout
-from broomish.printing.coefficients import coefficient_table, format_p_values
+from broomish.printing.coefficients import coefficient_table
 from broomish.printing.models import deleted_line, significant
+from broomish.printing.p_values import format_p_values
 
 
 @dataclass(frozen=True, eq=False, repr=False)
