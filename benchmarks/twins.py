@@ -2,6 +2,7 @@
 
 import contextlib
 import copy
+import dataclasses
 import io
 import warnings
 
@@ -12,9 +13,11 @@ import broomish as br
 from benchmarks.timing import header, make_data, milliseconds, row, time_python, times_slower
 
 F, SMALLER, LOGISTIC = "y ~ x1 + x2 + x3 + g", "y ~ x1 + g", "hit ~ x1 + x2 + x3"
+ORDINAL = "cut(y, c(-Inf, -1, 0, 1, Inf)) ~ x1 + x2 + x3"
 SETUP = f"""
 m <- lm({F}, d); m0 <- lm({SMALLER}, d); g <- glm({LOGISTIC}, binomial, d); r <- rlm({F}, d)
 b <- lm(amount ~ x1 + x2, d); p <- fit(linear_reg(), {F}, d); head <- head(d, 5000)
+o <- polr({ORDINAL}, d, Hess = TRUE)
 """
 
 
@@ -28,11 +31,13 @@ class Inputs:
             "m0": br.lm(SMALLER, d),
             "g": br.glm(LOGISTIC, "binomial", d),
             "r": br.rlm(F, d),
+            "o": br.polr(ORDINAL, d),
             "b": br.lm("amount ~ x1 + x2", d),
         }
 
     def __getattr__(self, name):
-        return copy.copy(self.models[name])
+        model = self.models[name]
+        return dataclasses.replace(model, _fit=copy.copy(model._fit))
 
 
 def rendered(figure):
@@ -57,6 +62,9 @@ TWINS = {
     "confint(g)": lambda i: br.confint(i.g),
     'predict(m, d, interval = "prediction")': lambda i: br.predict(i.m, i.d, "prediction"),
     'predict(g, d, type = "response")': lambda i: br.predict(i.g, i.d, type="response"),
+    "confint(o)": lambda i: br.confint(i.o),
+    "drop1(o)": lambda i: br.drop1(i.o),
+    'predict(o, d, type = "probs")': lambda i: br.predict(i.o, i.d, type="probs"),
     "update(m, . ~ . - x3)": lambda i: br.update(i.m, ". ~ . - x3"),
     "coef(m)": lambda i: br.coef(i.m),
     "residuals(m)": lambda i: br.residuals(i.m),

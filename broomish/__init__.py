@@ -1,9 +1,36 @@
-"""R's lm(), rlm() and glm(), with broom's tidy(), glance() and augment()."""
+"""R's models and tests, with broom's tidy(), glance() and augment()."""
 
-# These register the methods of the generic verbs.
-from broomish import plots as _plots  # noqa: F401
-from broomish import printing as _printing  # noqa: F401
-from broomish import tidiers as _tidiers  # noqa: F401
+from broomish import registry as _registry
+from broomish.adapters.parsnip import linear_reg, logistic_reg
+from broomish.base.accessors import (
+    AIC,
+    BIC,
+    coef,
+    deviance,
+    df_residual,
+    fitted,
+    formula,
+    logLik,
+    model_frame,
+    model_matrix,
+    nobs,
+    residuals,
+    sigma,
+)
+from broomish.comparison.single_terms import add1, drop1
+from broomish.comparison.step import step
+from broomish.core.errors import BroomishError, BroomishWarning
+from broomish.core.verbs import (
+    anova,
+    augment,
+    confint,
+    glance,
+    plot,
+    predict,
+    summary,
+    tidy,
+    update,
+)
 from broomish.datasets import data
 from broomish.diagnostics.collinearity import vif
 from broomish.diagnostics.conditions import check_conditions
@@ -19,15 +46,27 @@ from broomish.diagnostics.measures import (
     rstandard,
     rstudent,
 )
+from broomish.diagnostics.residual_tests import bgtest, bptest
 from broomish.diagnostics.transformations import boxcox, ladder
-from broomish.errors import BroomishError, BroomishWarning
-from broomish.generics import anova, augment, confint, glance, plot, predict, summary, tidy, update
-from broomish.inference import anova as _anova  # noqa: F401
-from broomish.inference.bootstrap import bootstrap
+from broomish.htests.correlation import cor_test
+from broomish.htests.normality import shapiro_test
 from broomish.inference.confint import confint_default
-from broomish.inference.correlation import cor_test
 from broomish.inference.covariance import vcov
-from broomish.inference.distributions import (
+from broomish.models.glm.families import (
+    Gamma,
+    binomial,
+    gaussian,
+    inverse_gaussian,
+    poisson,
+    quasibinomial,
+    quasipoisson,
+)
+from broomish.models.glm.model import glm
+from broomish.models.lm.model import lm
+from broomish.models.rlm.model import rlm
+from broomish.plots.fit import plot_fit
+from broomish.plots.teaching import gladder
+from broomish.probability.distributions import (
     dchisq,
     df,
     dnorm,
@@ -41,48 +80,18 @@ from broomish.inference.distributions import (
     qnorm,
     qt,
 )
-from broomish.inference.htests import bgtest, bptest, shapiro_test
-from broomish.inference.metrics import mae, rmse, rsq, rsq_trad
-from broomish.inference.permutation import permutation_test
-from broomish.inference.single_terms import add1, drop1
-from broomish.inference.step import step
-from broomish.models.accessors import (
-    AIC,
-    BIC,
-    coef,
-    deviance,
-    df_residual,
-    fitted,
-    formula,
-    logLik,
-    model_frame,
-    model_matrix,
-    nobs,
-    residuals,
-    sigma,
-)
-from broomish.models.families import (
-    Gamma,
-    binomial,
-    gaussian,
-    inverse_gaussian,
-    poisson,
-    quasibinomial,
-    quasipoisson,
-)
-from broomish.models.glm import glm
-from broomish.models.lm import lm
-from broomish.models.parsnip import linear_reg, logistic_reg
-from broomish.models.rlm import rlm
-from broomish.plots.fit import plot_fit
-from broomish.plots.teaching import gladder
-from broomish.printing.glimpse import glimpse
-from broomish.printing.kable import kable
+from broomish.resampling.bootstrap import bootstrap
+from broomish.resampling.metrics import mae, rmse, rsq, rsq_trad
+from broomish.resampling.permutation import permutation_test
+from broomish.tables.glimpse import glimpse
+from broomish.tables.kable import kable
 from broomish.wrangling import clean_names, cut, factor, relevel
 
 __version__ = "0.1.0"
 
 coefficients, resid = coef, residuals
+
+_registry.register()
 
 __all__ = [
     "AIC",

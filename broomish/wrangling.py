@@ -8,13 +8,13 @@ from typing import Any
 
 import pandas as pd
 
-from broomish.checks import public
-from broomish.errors import BroomishError, listing, warn
-from broomish.formula import factors
+from broomish.core.checks import public
+from broomish.core.errors import BroomishError, listing, warn
+from broomish.formula.language import factors
 from broomish.inputs.convert import from_python
 from broomish.inputs.frames import as_frame
-from broomish.inputs.loose import own_labels
 from broomish.inputs.misreads import require_numbers
+from broomish.inputs.variable import own_labels
 from broomish.inputs.vector import Vector, numbers, text
 
 

@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 
 import broomish as br
-from broomish import limits
-from broomish.formula.functions import FUNCTIONS
+from broomish.core import limits
+from broomish.formula.language.functions import FUNCTIONS
 
 
 def page(name):

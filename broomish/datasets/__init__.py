@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import pandas as pd
 
-from broomish.checks import public
+from broomish.core.checks import public
+from broomish.core.errors import BroomishError, listing, suggestion
 from broomish.datasets import bundled, catalogue, records
 from broomish.datasets.restore import restore
 from broomish.datasets.vet import vet
-from broomish.errors import BroomishError, listing, suggestion
 
 
 @public
@@ -46,12 +46,6 @@ def data(name: str, package: str | None = None) -> pd.DataFrame:
     >>> list(br.data("Cars93", package="MASS")["AirBags"].cat.categories)
     ['Driver & Passenger', 'Driver only', 'None']
     """
-    if not isinstance(name, str):
-        raise BroomishError(f"name must be a string such as 'mtcars', not {type(name).__name__}.")
-    if not isinstance(package, str | None):
-        raise BroomishError(
-            f"package must be a string such as 'MASS', not {type(package).__name__}."
-        )
     if name in bundled.names() and package in (None, "datasets"):
         return bundled.read(name)
     if package is None and not catalogue.is_installed():

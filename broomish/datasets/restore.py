@@ -7,10 +7,10 @@ import hashlib
 import numpy as np
 import pandas as pd
 
+from broomish.core.errors import listing
 from broomish.datasets.catalogue import Entry
 from broomish.datasets.dates import as_dates, as_times
 from broomish.datasets.records import Column, Record
-from broomish.errors import listing
 
 _TEXT_TYPES = ("character", "factor", "ordered")
 

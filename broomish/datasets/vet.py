@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import pandas as pd
 
+from broomish.core.errors import listing, warn
 from broomish.datasets.catalogue import Entry
 from broomish.datasets.dates import DATE, TIME, as_dates, as_times
-from broomish.errors import listing, warn
 
 _MOST_NAMED = 12
 

@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.linalg import lapack
 
-from broomish.checks import public
-from broomish.errors import BroomishError, listing, warn
-from broomish.models.model import as_model
+from broomish.base.model import as_model
+from broomish.core.checks import public
+from broomish.core.errors import BroomishError, listing, warn
 
 
 @public
@@ -27,10 +28,10 @@ def vif(model: Any) -> Any:
     >>> br.vif(br.lm("mpg ~ wt + hp", mtcars)).round(3).to_dict()
     {'wt': 1.767, 'hp': 1.767}
     """
-    fit = as_model(model, "vif")
-    design, system = fit.design, fit.solution.system
-    if fit.rank < len(design.names):
-        aliased = listing(np.delete(design.names, system.kept))
+    fit = as_model(model)
+    design, factor = fit.prepared.design, fit.predictor.factor
+    if factor.rank < len(design.names):
+        aliased = listing(np.delete(design.names, factor.kept))
         raise BroomishError(f"The model has aliased coefficients: {aliased}. Leave them out.")
     if len(design.terms.terms) < 2:
         raise BroomishError("vif() needs a model with two or more terms.")
@@ -39,7 +40,8 @@ def vif(model: Any) -> Any:
 
     # Past the intercept's row, the triangular factor is that of the centred columns.
     first = int(design.terms.has_intercept)
-    triangle, inverse = system.factor[first:-1, first:-1], system.whitening[first:, first:]
+    inverse = factor.whitening[first:, first:]
+    triangle = lapack.dtrtri(inverse.T)[0]
     owners = design.assign[first:]
     logs, df = [], np.bincount(owners)[1:]
     for term in range(1, len(df) + 1):

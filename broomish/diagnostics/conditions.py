@@ -2,20 +2,32 @@
 
 from __future__ import annotations
 
+import base64
+import html
+import io
 import math
+import textwrap
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import stats
 
-from broomish.checks import public
-from broomish.errors import BroomishError
-from broomish.generics import Pipeable, render_html
-from broomish.inference import htests
-from broomish.inference.htests import HypothesisTest
-from broomish.models.lm import LinearModel
-from broomish.models.model import as_model, weigh
+from broomish.base.htest import HypothesisTest
+from broomish.base.linear import LeastSquaresFit
+from broomish.base.model import FittedModel, as_model
+from broomish.core.arrays import weigh
+from broomish.core.checks import public
+from broomish.core.errors import BroomishError
+from broomish.core.verbs import Pipeable
+from broomish.diagnostics.residual_tests import (
+    added_columns_test,
+    bgtest,
+    bptest,
+    regress_residuals,
+)
+from broomish.htests.normality import SHAPIRO_MOST, shapiro_test
+from broomish.text import layout
 
 _SENTENCES = {
     "Linearity": (
@@ -56,11 +68,25 @@ class Check(NamedTuple):
 class Conditions(Pipeable):
     """The result of `check_conditions`. A notebook shows its plots and its text."""
 
-    model: LinearModel
+    model: FittedModel
     checks: tuple[Check, ...]
 
     def _repr_html_(self) -> str:
-        return render_html(self)
+        from matplotlib import pyplot
+
+        picture, figure = io.BytesIO(), self.plot()
+        figure.savefig(picture, format="png")
+        pyplot.close(figure)
+        source = f"data:image/png;base64,{base64.b64encode(picture.getvalue()).decode()}"
+        return f'<img alt="Residual plots" src="{source}"><pre>{html.escape(repr(self))}</pre>'
+
+    def __repr__(self) -> str:
+        indented = textwrap.TextWrapper(layout.WIDTH, initial_indent="  ", subsequent_indent="  ")
+        return "\n\n".join(
+            f"{check.condition}: {check.test.method}\n  {check.test.result_line()}\n"
+            + indented.fill(check.sentence)
+            for check in self.checks
+        )
 
 
 @public
@@ -84,32 +110,33 @@ def check_conditions(model: Any) -> Conditions:
     2       Normality    0.104
     3  Equal variance    0.841
     """
-    fit = as_model(model, "check_conditions", LinearModel)
-    if fit.residual_df < 3 or fit.deviance == 0:
+    model = as_model(model)
+    fit, has_intercept = model.least_squares, model.prepared.design.terms.has_intercept
+    if fit.df_residual < 3 or fit.deviance == 0:
         raise BroomishError(
             "check_conditions() needs residuals with three or more degrees of freedom. "
             "Use more rows or fewer terms."
         )
     untested = HypothesisTest("studentized Breusch-Pagan test", "", "BP", math.nan, math.nan)
-    spread = htests.bptest(fit) if fit.rank > 1 else untested
-    tests = (_curvature(fit), htests.bgtest(fit), _normality(fit), spread)
-    return Conditions(fit, tuple(map(Check, _SENTENCES, tests)))
+    spread = bptest(model) if fit.rank > 1 else untested
+    tests = (_curvature(fit, has_intercept), bgtest(model), _normality(fit), spread)
+    return Conditions(model, tuple(map(Check, _SENTENCES, tests)))
 
 
-def _curvature(model: LinearModel) -> HypothesisTest:
+def _curvature(fit: LeastSquaresFit, has_intercept: bool) -> HypothesisTest:
     """Ramsey's RESET: do the square and the cube of the fitted values add anything?"""
-    fitted = model.means
+    fitted = fit.means
     # Centring keeps the digits, and changes nothing if the columns span the fit and a constant.
-    if model.design.terms.has_intercept and model.frame.offset is None:
-        fitted = (fitted - fitted.mean()) * (model.rank > 1)
-    powers = weigh(np.array([fitted**2, fitted**2 * fitted]), model.prior)
-    system = htests.regress_residuals(model, powers[:, model.carrying_weight])
-    return htests.added_columns_test(model, system, "RESET test", "", "RESET")
+    if has_intercept and fit.offset is None:
+        fitted = (fitted - fitted.mean()) * (fit.rank > 1)
+    powers = weigh(np.array([fitted**2, fitted**2 * fitted]), fit.prior_weights)
+    factor = regress_residuals(fit, powers[:, fit.carrying_weight])
+    return added_columns_test(fit, factor, "RESET test", "", "RESET")
 
 
-def _normality(model: LinearModel) -> HypothesisTest:
-    residuals = model.weighted_residuals[model.carrying_weight]
-    if len(residuals) <= htests.SHAPIRO_MOST:
-        return htests.shapiro_test(residuals)
+def _normality(fit: LeastSquaresFit) -> HypothesisTest:
+    residuals = fit.deviance_residuals[fit.carrying_weight]
+    if len(residuals) <= SHAPIRO_MOST:
+        return shapiro_test(residuals)
     statistic, p_value = map(float, stats.jarque_bera(residuals))
     return HypothesisTest("Jarque-Bera test", "", "JB", statistic, p_value, {"df": 2})

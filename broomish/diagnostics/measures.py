@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -10,14 +9,10 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from broomish.checks import choose, public
-from broomish.diagnostics.influence import Influence
-from broomish.models.call import call_text
-from broomish.models.glm import GeneralizedModel
-from broomish.models.lm import LinearModel
-from broomish.models.model import Model, as_model
-from broomish.models.rlm import RobustModel
-from broomish.numerals import Array
+from broomish.base.model import FittedModel, as_model
+from broomish.core.arrays import Array
+from broomish.core.checks import choose, public
+from broomish.text.abbreviate import abbreviate
 
 RULES = "influence.measures"
 """The key in `DataFrame.attrs` by which `summary` knows the result of `influence_measures`."""
@@ -46,8 +41,8 @@ def hatvalues(model: Any) -> pd.Series:
     >>> br.hatvalues(br.lm("mpg ~ wt", mtcars)).idxmax()
     'Lincoln Continental'
     """
-    fit = as_model(model, "hatvalues")
-    return _by_row(fit, fit.leverage, omitted=0)
+    fit = as_model(model)
+    return _by_row(fit, fit.influence.hat, omitted=0)
 
 
 @public
@@ -59,8 +54,9 @@ def rstandard(model: Any, type: str = "deviance") -> pd.Series:
     >>> br.rstandard(br.lm("mpg ~ wt", mtcars)).round(3).max().item()
     2.335
     """
-    fit, kind = as_model(model, "rstandard"), choose("type", type, ("deviance", "pearson"))
-    return _by_row(fit, unless_robust(fit, Influence(fit).standardized(kind == "pearson")))
+    fit, kind = as_model(model), choose("type", type, ("deviance", "pearson"))
+    influence = fit.influence
+    return _by_row(fit, influence.as_r_reports(influence.standardized(kind == "pearson")))
 
 
 @public
@@ -72,8 +68,8 @@ def rstudent(model: Any) -> pd.Series:
     >>> br.rstudent(br.lm("mpg ~ wt", mtcars)).round(3).max().item()
     2.538
     """
-    fit = as_model(model, "rstudent")
-    return _by_row(fit, Influence(fit).studentized())
+    fit = as_model(model)
+    return _by_row(fit, fit.influence.studentized())
 
 
 @public
@@ -85,8 +81,9 @@ def cooks_distance(model: Any) -> pd.Series:
     >>> br.cooks_distance(br.lm("mpg ~ wt", mtcars)).idxmax()
     'Chrysler Imperial'
     """
-    fit = as_model(model, "cooks_distance")
-    return _by_row(fit, unless_robust(fit, Influence(fit).cooks_distance()))
+    fit = as_model(model)
+    influence = fit.influence
+    return _by_row(fit, influence.as_r_reports(influence.cooks_distance()))
 
 
 @public
@@ -98,8 +95,8 @@ def dffits(model: Any) -> pd.Series:
     >>> br.dffits(br.lm("mpg ~ wt", mtcars)).round(3).iloc[0].item()
     -0.162
     """
-    fit = as_model(model, "dffits")
-    return _by_row(fit, Influence(fit).dffits())
+    fit = as_model(model)
+    return _by_row(fit, fit.influence.dffits())
 
 
 @public
@@ -111,8 +108,8 @@ def covratio(model: Any) -> pd.Series:
     >>> br.covratio(br.lm("mpg ~ wt", mtcars)).round(3).iloc[0].item()
     1.075
     """
-    fit = as_model(model, "covratio")
-    return _by_row(fit, Influence(fit).covratio())
+    fit = as_model(model)
+    return _by_row(fit, fit.influence.covratio())
 
 
 @public
@@ -124,8 +121,8 @@ def dfbeta(model: Any) -> pd.DataFrame:
     >>> br.dfbeta(br.lm("mpg ~ wt", mtcars))["wt"].round(3).iloc[0].item()
     0.048
     """
-    fit = as_model(model, "dfbeta")
-    return _by_row(fit, Influence(fit).dfbeta(), _kept_names(fit), omitted=0)
+    fit = as_model(model)
+    return _by_row(fit, fit.influence.dfbeta(), _kept_names(fit), omitted=0)
 
 
 @public
@@ -137,8 +134,8 @@ def dfbetas(model: Any) -> pd.DataFrame:
     >>> br.dfbetas(br.lm("mpg ~ wt", mtcars))["wt"].round(3).iloc[0].item()
     0.085
     """
-    fit = as_model(model, "dfbetas")
-    return _by_row(fit, Influence(fit).dfbetas(), _kept_names(fit), omitted=0)
+    fit = as_model(model)
+    return _by_row(fit, fit.influence.dfbetas(), _kept_names(fit), omitted=0)
 
 
 @public
@@ -155,56 +152,35 @@ def influence_measures(model: Any) -> pd.DataFrame:
     >>> list(br.influence_measures(br.lm("mpg ~ wt", mtcars)))
     ['dfb.1_', 'dfb.wt', 'dffit', 'cov.r', 'cook.d', 'hat', 'inf']
     """
-    fit = as_model(model, "influence_measures", LinearModel, GeneralizedModel)
+    fit = as_model(model)
+    if not fit.influence.has_residual_df:
+        raise fit.lacks("exact residual degrees of freedom")
     names = ["1_" if name == "(Intercept)" else name for name in _kept_names(fit)]
-    influence = Influence(fit)
+    influence = fit.influence
     changes = influence.dfbetas()
-    values = dict(zip((f"dfb.{name}" for name in _abbreviated(names)), changes.T))
+    values = dict(zip((f"dfb.{name}" for name in abbreviate(names)), changes.T))
     values["dffit"], values["cov.r"] = influence.dffits(), influence.covratio()
     values["cook.d"], values["hat"] = influence.cooks_distance(), influence.hat
-    rules = InfluenceRules(call_text(fit.request), tuple(values), int((influence.hat > 0).sum()))
+    call = str(fit.prepared.call) if hasattr(fit, "prepared") else fit.kind
+    rules = InfluenceRules(call, tuple(values), int((influence.hat > 0).sum()))
     table = _by_row(fit, np.array(list(values.values())).T, rules.columns)
     table["inf"] = rules.stars(table.to_numpy()).any(axis=1)
     table.attrs[RULES] = rules._asdict()
     return table
 
 
-def unless_robust(model: Model, values: Array) -> Array:
-    """R has no value for an `rlm` where a measure needs the residual degrees of freedom."""
-    return np.full(len(values), np.nan) if isinstance(model, RobustModel) else values
-
-
-def _kept_names(model: Model) -> list[str]:
-    return [model.design.names[j] for j in model.solution.system.kept]
+def _kept_names(model: FittedModel) -> list[str]:
+    return [model.parameters.names[j] for j in model.influence.fit.factor.kept]
 
 
 def _by_row(
-    model: Model, values: Array, columns: Sequence[str] | None = None, omitted: float = np.nan
+    model: FittedModel, values: Array, columns: Sequence[str] | None = None, omitted: float = np.nan
 ) -> Any:
-    frame = model.frame
+    frame, weights = model.cases, model.case_weights
     values, labels = frame.padded(values, omitted), frame.labels(frame.reported_rows)
-    if model.nobs < len(frame) and model.prior is not None:
-        shown = frame.padded(model.prior) != 0
+    if weights is not None and not weights.all():
+        shown = frame.padded(weights) != 0
         values, labels = values[shown], labels[shown]
     if columns is None:
         return pd.Series(values, labels, copy=False)
     return pd.DataFrame(values, labels, columns, copy=False)
-
-
-def _abbreviated(names: list[str]) -> list[str]:
-    """As ?abbreviate describes: four characters, or as many more as keep the names apart."""
-    short = [_shortened(name, 4) for name in names]
-    for length in range(5, max(map(len, names), default=0) + 1):
-        short = [_shortened(n, length) if short.count(s) > 1 else s for n, s in zip(names, short)]
-    return short
-
-
-def _shortened(name: str, length: int) -> str:
-    # From the right, and never a word's first character: vowels go, then lower case, then the rest.
-    for droppable in (r"[aeiou](?!\S)", "[aeiou]", r"[a-z](?!\S)", "[a-z]", r"\S"):
-        for match in reversed(list(re.finditer(rf"(?<=\S){droppable}", name))):
-            if len(name.replace(" ", "")) > length:
-                name = name[: match.start()] + name[match.end() :]
-    while len(name) > length and " " in name:
-        name = "".join(name.rsplit(" ", 1))
-    return name

@@ -10,17 +10,17 @@ import numpy as np
 import pandas as pd
 from scipy import special, stats
 
-from broomish.checks import check_level, public
-from broomish.errors import BroomishError
-from broomish.formula.matrix import Dense
-from broomish.generics import Pipeable
-from broomish.inference.htests import SHAPIRO_MOST, name_of, shapiro_test
-from broomish.inference.splines import interpolate
+from broomish.base.htest import name_of
+from broomish.base.model import as_model
+from broomish.core.arrays import Array, weigh
+from broomish.core.checks import check_level, public
+from broomish.core.errors import BroomishError
+from broomish.core.verbs import Pipeable
+from broomish.htests.normality import SHAPIRO_MOST, shapiro_test
 from broomish.inputs.convert import measurements
-from broomish.models.least_squares import reduce
-from broomish.models.lm import LinearModel
-from broomish.models.model import as_model, weigh
-from broomish.numerals import Array
+from broomish.linalg.matrix import Dense
+from broomish.linalg.qr import reduce
+from broomish.linalg.spline import interpolate
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -45,6 +45,14 @@ class BoxCox(Pipeable):
         inside = x[y >= y.max() - special.chdtri(1, 1 - level) / 2]
         return float(inside[0]), float(inside[-1])
 
+    def __repr__(self) -> str:
+        (low, high), (first, last) = self.interval(), self.x[[0, -1]]
+        edge = " (cut off by the range tried)" if low == first or high == last else ""
+        return (
+            f"Box-Cox profile over {len(self.x)} powers from {first:g} to {last:g}\n"
+            f"Most likely lambda: {self.best:.4g}\n95% interval: {low:.2f} to {high:.2f}{edge}"
+        )
+
 
 @public
 def boxcox(model: Any, lambda_: Any = None, interp: bool = False) -> BoxCox:
@@ -64,27 +72,28 @@ def boxcox(model: Any, lambda_: Any = None, interp: bool = False) -> BoxCox:
     >>> br.boxcox(br.lm("Volume ~ log(Height) + log(Girth)", br.data("trees"))).best
     -0.1
     """
-    fit = as_model(model, "boxcox", LinearModel)
+    fit = as_model(model).least_squares
     given = np.arange(-20, 21) / 10 if lambda_ is None else measurements(lambda_, "lambda_")
     powers = np.unique(given[~np.isnan(given)])
     if len(powers) < 2:
         raise BroomishError("lambda_ must hold two or more powers, as in np.linspace(-1, 1, 21).")
-    if fit.frame.offset is not None or fit.residual_df == 0:
+    if fit.offset is not None or fit.df_residual == 0:
         raise BroomishError(
             "boxcox() needs a model with residual degrees of freedom and no offset."
         )
     y = fit.observed
-    fit.frame.require(
+    as_model(model).prepared.frame.require(
         y > 0, y, "boxcox() needs a positive response, but it has other values", "Add a constant."
     )
 
     rows = fit.carrying_weight
     x = Dense(fit.kept_columns(weighted=True))
-    logs = np.log(y) - np.log(y[rows]).mean()  # a geometric mean of 1 removes the Jacobian
+    # A geometric mean of 1 removes the Jacobian. SciPy's boxcox would take the logs for each power.
+    logs = np.log(y) - np.log(y[rows]).mean()
     squares = []
     for batch in np.array_split(powers, math.ceil(len(powers) / 14)):
         responses = np.array([np.expm1(power * logs) / power if power else logs for power in batch])
-        factor = reduce(x, weigh(responses, fit.prior))
+        factor = reduce(x, weigh(responses, fit.prior_weights))
         squares.append((factor[fit.rank :, fit.rank :] ** 2).sum(axis=0))
     likelihoods = -fit.nobs / 2 * np.log(np.concatenate(squares))
     return BoxCox(*(interpolate(powers, likelihoods, 100) if interp else (powers, likelihoods)))

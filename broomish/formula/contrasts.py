@@ -10,12 +10,12 @@ import numpy as np
 import pandas as pd
 import patsy
 
-from broomish import limits
-from broomish.checks import choose
-from broomish.errors import BroomishError
+from broomish.core import limits
+from broomish.core.arrays import Array
+from broomish.core.checks import choose
+from broomish.core.errors import BroomishError
 from broomish.inputs.convert import from_python
 from broomish.inputs.vector import Vector
-from broomish.numerals import Array
 
 _SCHEMES = {
     "contr.treatment": patsy.Treatment(),

@@ -7,24 +7,22 @@ level. Without an intercept, the first factor in the formula gets dummies too.
 
 from __future__ import annotations
 
-import functools
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
-from broomish import limits
-from broomish.errors import BroomishError, listing, suggestion
+from broomish.core import limits
+from broomish.core.arrays import Array
+from broomish.core.errors import BroomishError, listing, suggestion
 from broomish.formula import contrasts
 from broomish.formula.contrasts import Choice, Coding
 from broomish.formula.frame import ModelFrame
 from broomish.formula.terms import Term, Terms
 from broomish.inputs.misreads import warn_of_odd_levels
 from broomish.inputs.vector import Vector
-from broomish.numerals import Array
 
 INTERCEPT = "(Intercept)"
 
@@ -53,9 +51,13 @@ class Design:
     predictors: Mapping[str, Vector]  # by label and without values: their kinds and levels
     names: tuple[str, ...]
 
-    def index(self) -> pd.Index:
-        """The names as a fresh pandas index, which is slow to build from text."""
-        return _index(self.names).copy(deep=True)
+    @property
+    def intercept_blocks(self) -> list[Block]:
+        return list(self.blocks[: self.terms.has_intercept])
+
+    @property
+    def term_blocks(self) -> list[Block]:
+        return list(self.blocks[self.terms.has_intercept :])
 
     @property
     def assign(self) -> Array:
@@ -63,9 +65,6 @@ class Design:
         first = 0 if self.terms.has_intercept else 1
         widths = [len(block.names) for block in self.blocks]
         return np.repeat(np.arange(first, first + len(widths)), widths)
-
-
-_index = functools.lru_cache(maxsize=64)(pd.Index)
 
 
 def read_predictors(frame: ModelFrame) -> dict[str, Vector]:

@@ -9,30 +9,29 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from broomish.errors import BroomishError, listing
-from broomish.formula.blueprint import Blueprint
-from broomish.formula.scope import Environment, Scope, Sources
+from broomish.core import limits
+from broomish.core.arrays import Array, Columns
+from broomish.core.errors import BroomishError, listing
+from broomish.formula.language.blueprint import Blueprint
+from broomish.formula.language.scope import Environment, Scope, Sources
 from broomish.formula.terms import Terms
-from broomish.inputs.misreads import misread_measurement
+from broomish.inputs.cases import Cases
+from broomish.inputs.misreads import misread_measurement, warn_of_odd_levels
 from broomish.inputs.table import Table
 from broomish.inputs.vector import Vector
-from broomish.numerals import Array
 
 WEIGHTS, OFFSET = "(weights)", "(offset)"
 
 
 @dataclass(frozen=True, eq=False)
-class ModelFrame:
+class ModelFrame(Cases):
     """The values that a model is fitted to, and which rows of the data they are."""
 
     terms: Terms
     table: Table | None
     sources: Sources
-    loose_labels: pd.Index | None  # of the Series that stand in for a table
+    series_labels: pd.Index | None  # of the Series that stand in for a table
     evaluated: dict[str, Vector]  # on every row, by their names in R's model frame
-    selected: Array | None  # the positions that subset picks; None for all
-    complete: Array | None  # which of those have no missing value; None for all
-    pads: bool  # whether results keep a NaN for each incomplete row, as with na.exclude
     used: dict[str, Vector] = field(init=False)
 
     def __post_init__(self) -> None:
@@ -60,59 +59,33 @@ class ModelFrame:
         parts += [self.used[OFFSET].values] if OFFSET in self.used else []
         return np.asarray(np.sum(parts, axis=0)) if parts else None
 
-    @property
-    def n_omitted(self) -> int:
-        return 0 if self.complete is None else len(self.complete) - len(self)
-
-    @property
-    def rows(self) -> Array | None:
-        """The positions in the data of the rows in use; None for all."""
-        if self.complete is None:
-            return self.selected
-        kept = np.flatnonzero(self.complete)
-        return kept if self.selected is None else self.selected[kept]
-
-    @property
-    def positions(self) -> Array:
-        """As `rows`, but spelt out."""
-        rows = self.rows
-        return np.arange(len(self)) if rows is None else rows
-
-    @property
-    def reported_rows(self) -> Array | None:
-        """The positions of the rows that per-row results have."""
-        return self.selected if self.pads else self.rows
-
     @functools.cached_property
     def all_labels(self) -> pd.Index:
-        """The label of every row, before subset and missing values."""
         return self.scope().row_labels(len(self.evaluated[self.terms.response.name]))
+
+    @property
+    def is_labelled(self) -> bool:
+        return self.scope().own_labels(len(self.all_labels)) is not None
+
+    def columns_read(self) -> dict[str, Vector]:
+        whole, rows = {key: self.scope().lookup(key) for key in self.sources.per_row}, self.rows
+        return {
+            key: vector if rows is None else vector.take(rows)
+            for key, vector in whole.items()
+            if len(vector) == len(self.all_labels)
+        }
 
     def scope(self) -> Scope:
         """Finds every name as the fit found it."""
         scope = Scope(self.table, Environment(self.sources.values, self.sources.functions))
-        scope.index = self.loose_labels
+        scope.index = self.series_labels
         return scope
 
     @functools.cached_property
     def blueprint(self) -> Blueprint:
         return Blueprint(self.sources, self.scope(), len(self.all_labels))
 
-    def labels(self, rows: Array | None) -> pd.Index:
-        return self.all_labels.view() if rows is None else self.all_labels.take(rows)
-
-    def padded(self, values: Array, fill: float = np.nan) -> Array:
-        """A fresh copy of a per-row result, spread over `reported_rows`."""
-        if not self.pads or self.complete is None:
-            return values.copy()
-        spread = np.full((len(self.complete), *values.shape[1:]), fill, dtype=float)
-        spread[self.complete] = values
-        return spread
-
-    def series(self, values: Array) -> pd.Series:
-        return pd.Series(self.padded(values), self.labels(self.reported_rows), copy=False)
-
-    def columns(self, rows: Array | None) -> dict[str, Any]:
+    def columns(self, rows: Array | None) -> Columns:
         """Fresh columns for a DataFrame. The data's own keep their types."""
         columns: dict[str, Any] = {}
         for name, vector in self.evaluated.items():
@@ -155,3 +128,24 @@ def numeric_response(frame: ModelFrame, function: str) -> Array:
             f"{listing(response.labels)}. For two categories use glm(..., family='binomial')."
         )
     return response.values
+
+
+def class_response(frame: ModelFrame, function: str, least: int) -> tuple[Array, tuple[str, ...]]:
+    """Each row's class, counted from 0, and the classes that have any weight."""
+    response, label = frame.response, frame.terms.response.label
+    if not response.is_coded:
+        raise BroomishError(f"The response of {function} must be a factor. Write factor({label}).")
+    response = response.as_factor()
+    present = (
+        response if frame.weights is None else response.take(frame.weights > 0)
+    ).drop_unused()
+    if len(present.labels) < least:
+        raise BroomishError(
+            f"{function} needs {least} or more classes, but {label!r} has "
+            f"{listing(present.labels)}. For two use glm(..., family='binomial')."
+        )
+    limits.HELD.check(len(frame) * len(present.labels), f"A column for each class of {label}")
+    limits.WIDTH.check(len(present.labels), f"The response {label}")
+    warn_of_odd_levels(present.labels, label)
+    # A class that only rows of zero weight have is never looked at.
+    return np.maximum(response.with_levels(present.labels).values, 0), present.labels

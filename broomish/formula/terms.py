@@ -11,11 +11,11 @@ import operator
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from broomish import limits
-from broomish.errors import BroomishError
-from broomish.formula.deparser import deparse
-from broomish.formula.parser import parse_formula
-from broomish.formula.syntax import (
+from broomish.core import limits
+from broomish.core.errors import BroomishError
+from broomish.formula.language.deparser import deparse
+from broomish.formula.language.parser import parse_formula
+from broomish.formula.language.syntax import (
     SUM,
     Call,
     Chain,

@@ -1,1 +1,1 @@
-"""Tests, intervals, predictions and comparisons that follow from a fit."""
+"""Intervals, covariances and predictions."""

@@ -9,33 +9,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from broomish.checks import check_level, public
-from broomish.errors import BroomishError, listing, suggestion
-from broomish.generics import confint
-from broomish.inference.profile import profile_intervals
-from broomish.inference.wald import Wald
-from broomish.models.glm import GeneralizedModel
-from broomish.models.model import Model, as_model
-from broomish.models.parsnip import ModelFit
-from broomish.numerals import Array, format_numbers
+from broomish.base.model import as_model
+from broomish.core.arrays import Array
+from broomish.core.checks import check_level, public
+from broomish.core.errors import BroomishError, listing, suggestion
+from broomish.text.numerals import format_numbers
 
 
-def intervals(model: Model, wald: Wald, columns: Array, level: float) -> tuple[Array, Array]:
-    """The limits that R gives for this kind of model."""
-    if isinstance(model, GeneralizedModel):
-        return profile_intervals(model, columns, level)
-    low, high = wald.interval(level)
-    return low[columns], high[columns]
-
-
-@confint.register(Model)
-@confint.register(ModelFit)
 def confint_model(x: Any, parm: Any = None, level: float = 0.95) -> pd.DataFrame:
     check_level("level", level)
-    model = as_model(x, "confint")
-    columns = pick_coefficients(model.design.names, parm)
-    limits = intervals(model, Wald.of(model), columns, level)
-    return limits_frame(model.design.names, columns, limits, level)
+    model = as_model(x)
+    names = model.for_inference().labels
+    columns = pick_coefficients(names[: model.n_coefficients], parm)
+    return limits_frame(names, columns, model.intervals(columns, level), level)
 
 
 @public
@@ -49,10 +35,11 @@ def confint_default(model: Any, parm: Any = None, level: float = 0.95) -> pd.Dat
     wt  -6.84   -1.21
     """
     check_level("level", level)
-    fit = as_model(model, "confint_default")
-    columns = pick_coefficients(fit.design.names, parm)
-    low, high = Wald.of(fit)._replace(df=math.inf).interval(level)
-    return limits_frame(fit.design.names, columns, (low[columns], high[columns]), level)
+    fit = as_model(model)
+    parameters = fit.for_inference()
+    columns = pick_coefficients(parameters.labels[: fit.n_coefficients], parm)
+    low, high = parameters.with_covariance(parameters.covariance, math.inf).interval(level)
+    return limits_frame(parameters.labels, columns, (low[columns], high[columns]), level)
 
 
 def pick_coefficients(names: Sequence[str], parm: Any) -> Array:

@@ -7,13 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from broomish.checks import choose, public
-from broomish.errors import BroomishError, listing, warn
-from broomish.formula.matrix import product
-from broomish.models.glm import GeneralizedModel
-from broomish.models.lm import LinearModel
-from broomish.models.model import Model, as_model
-from broomish.numerals import Array
+from broomish.base.model import FittedModel, as_model
+from broomish.core.arrays import Array
+from broomish.core.checks import choose, public
+from broomish.core.errors import BroomishError, listing, warn
+from broomish.inputs.convert import from_python
 
 _TYPES = ("const", "HC0", "HC1", "HC2", "HC3")
 
@@ -35,45 +33,40 @@ def vcov(model: Any, type: str = "const") -> pd.DataFrame:
     (Intercept)        5.889 -1.742
     wt                -1.742  0.545
     """
-    fit = as_model(model, "vcov")
-    return pd.DataFrame(covariance_matrix(fit, type), fit.design.index(), fit.design.index())
+    fit = as_model(model)
+    return pd.DataFrame(
+        covariance_matrix(fit, type), fit.parameters.index(), fit.parameters.index(), copy=True
+    )
 
 
-def covariance_matrix(model: Model, choice: Any) -> Array:
+def covariance_matrix(model: FittedModel, choice: Any) -> Array:
     """The covariance that a name picks, or the user's own matrix once it is checked."""
-    names = list(model.design.names)
+    names = list(model.parameters.labels)
     if isinstance(choice, pd.DataFrame | np.ndarray):
         if isinstance(choice, pd.DataFrame) and set(choice.index) == set(choice) == set(names):
             choice = choice.loc[names, names].to_numpy()
         if isinstance(choice, pd.DataFrame) or choice.shape != (len(names), len(names)):
             raise BroomishError(f"vcov needs a row and a column for each of {listing(names)}.")
-        return choice.astype(float)
+        return from_python(choice, "vcov").values.reshape(choice.shape)
     kind = choose("vcov", choice, _TYPES)
     if kind == "const":
-        return model.covariance
-    return _sandwich(as_model(model, f"vcov={kind!r} in tidy() or vcov", *_SANDWICHED), kind)
+        return model.parameters.covariance
+    return _sandwich(model, kind)
 
 
-_SANDWICHED = (LinearModel, GeneralizedModel)
-
-
-def _sandwich(model: Model, kind: str) -> Array:
-    system, weights = model.hat_system
-    scores = model.working_residuals * (1 if weights is None else weights)
+def _sandwich(model: FittedModel, kind: str) -> Array:
+    scores, influence = model.scores, model.influence
+    fit, factor = influence.fit, influence.fit.factor
     with np.errstate(all="ignore"):
         if kind == "HC1":
-            scores = scores * np.sqrt(np.divide(model.nobs, model.residual_df))
+            scores = scores * np.sqrt(np.divide(fit.nobs, fit.df_residual))
         elif kind != "HC0":
-            room = model.room
-            if np.isnan(room).any():
-                rows = model.frame.labels(model.frame.rows)[np.isnan(room)]
+            shrinkage = influence.one_minus_hat
+            if np.isnan(shrinkage).any():
+                rows = model.cases.labels(model.cases.rows)[np.isnan(shrinkage)]
                 warn(f"{kind} is undefined, since rows {listing(rows)} have leverage 1. Use HC1.")
-            scores = scores / (room if kind == "HC3" else np.sqrt(room))
+            scores = scores / (shrinkage if kind == "HC3" else np.sqrt(shrinkage))
     # Summing in whitened coordinates keeps the accuracy that X'X would lose.
-    meat = np.zeros((model.rank, model.rank))
-    for rows, chunk in model.matrix.chunks():
-        whitened = product(system.whitening, chunk)
-        whitened *= scores[rows]
-        meat += whitened @ whitened.T
-    bread = system.whitening[:, system.kept]
-    return model.with_aliased(bread.T @ meat @ bread)
+    meat = fit.matrix.gram(factor.whitening, scores**2)
+    bread = factor.whitening[:, factor.kept]
+    return factor.with_aliased(bread.T @ meat @ bread)

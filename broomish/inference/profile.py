@@ -12,19 +12,16 @@ Those digits depend on where the profile is evaluated. The constants here come f
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import TypeAlias
 
 import numpy as np
 
-from broomish.errors import BroomishError
-from broomish.formula.matrix import Dense
-from broomish.inference.splines import interpolate
-from broomish.inference.wald import Wald, critical_value
-from broomish.models.glm import GeneralizedModel
-from broomish.numerals import Array
+from broomish.base.parameters import Parameters, critical_value
+from broomish.core.arrays import Array
+from broomish.core.errors import BroomishError
+from broomish.linalg.spline import interpolate
 
 Rises: TypeAlias = Callable[[Iterable[float]], Iterable[float]]
 """Yields the rise in deviance, over the dispersion, with a coefficient held at each given value.
@@ -81,33 +78,16 @@ def _roots(rises: Iterable[float], reach: float) -> Array:
     return np.array(roots)
 
 
-def profile_intervals(model: GeneralizedModel, columns: Array, level: float) -> tuple[Array, Array]:
-    """The lower and the upper limits for these columns of a `glm`, with NaN for aliased ones."""
-    estimates, std_errors, df = Wald.of(model)
-    x = model.kept_columns()
+def profile_intervals(
+    parameters: Parameters,
+    columns: Array,
+    level: float,
+    rises: Callable[[int, Iterable[float]], Iterable[float]],
+) -> tuple[Array, Array]:
+    """The lower and the upper limits at these positions. `rises` takes the position first."""
+    estimates, std_errors, df = parameters.estimates, parameters.std_errors, parameters.df
     limits = [
-        profile_interval(estimates[j], std_errors[j], level, df, partial(_glm_rises, model, x, j))
-        for j in columns
+        profile_interval(estimates[j], std_errors[j], level, df, partial(rises, j)) for j in columns
     ]
     low, high = np.reshape(limits, (-1, 2)).T
     return low, high
-
-
-def _glm_rises(
-    model: GeneralizedModel, x: Array, column: int, values: Iterable[float]
-) -> Iterator[float]:
-    """The `Rises` of a `glm` whose kept columns are `x`. The held term becomes an offset."""
-    is_held = model.solution.system.kept == column
-    (held,), free = x[is_held], Dense(x[~is_held])
-    offset = 0 if model.scoring.offset is None else model.scoring.offset
-    point = model.scored.point
-    for value in values:
-        scoring = replace(model.scoring, offset=offset + value * held)
-        try:
-            point = scoring.fit(free, eta=point.eta).point
-        except BroomishError as error:
-            raise BroomishError(
-                f"Profiling found no valid fit with {model.design.names[column]!r} held at "
-                f"{value:g}. Use confint_default() for Wald intervals, or another link."
-            ) from error
-        yield (point.deviance - model.deviance) / model.dispersion

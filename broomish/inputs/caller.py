@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from types import CodeType, FrameType, FunctionType
 from typing import Any, NamedTuple
 
-from broomish.errors import user_frame
+from broomish.core.errors import user_frame
 
 OUT_OF_REACH = object()
 """Stands for a variable of an enclosing function that has returned, and so is lost."""

@@ -11,11 +11,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from broomish.errors import BroomishError
+from broomish.core.arrays import Array
+from broomish.core.errors import BroomishError
 from broomish.inputs.collation import sort_key
 from broomish.inputs.misreads import require_numbers
 from broomish.inputs.vector import SECONDS_PER_DAY, Vector, matrix, relabel
-from broomish.numerals import Array, as_character
+from broomish.text.numerals import as_character
 
 
 def library_of(value: object) -> str:
@@ -63,6 +64,8 @@ def measurements(value: Any, name: str) -> Array:
 
 def as_series(value: Any) -> pd.Series:
     """A scalar, or a column from any library, as a Series that may share its memory."""
+    if isinstance(value, pd.Series):
+        return value
     if library_of(value) == "pyarrow":
         return value.to_pandas(integer_object_nulls=True)
     if library_of(value) == "polars":

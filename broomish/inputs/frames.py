@@ -6,12 +6,13 @@ import abc
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from pandas.api.typing import DataFrameGroupBy
 
-from broomish.errors import BroomishError, listing
+from broomish.core.errors import BroomishError, listing
 from broomish.inputs.convert import as_series, library_of
-from broomish.inputs.loose import own_labels
+from broomish.inputs.variable import own_labels
 
 
 class ForeignTable(abc.ABC):  # noqa: B024
@@ -30,6 +31,8 @@ def as_frame(data: Any, option: str = "data") -> pd.DataFrame:
     """Any supported table as a pandas frame, which may be the user's own."""
     if isinstance(data, pd.DataFrame):
         return data
+    if isinstance(data, np.ndarray) and data.ndim == 2 and option == "newdata":
+        return pd.DataFrame(data)  # for a model that was fitted to arrays
     if isinstance(data, Mapping):
         return _from_mapping(data, option)
     if library_of(data) == "polars" and isinstance(data, ForeignTable):

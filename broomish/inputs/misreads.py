@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from broomish.errors import BroomishError, listing, nearest, warn
+from broomish.core.errors import BroomishError, listing, nearest, warn
 from broomish.inputs.vector import DESCRIPTIONS, Vector
 
 _PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")

@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from broomish.errors import BroomishError, listing
+from broomish.core.arrays import Array
+from broomish.core.errors import BroomishError, listing
 from broomish.inputs.caller import Binding, binding_of
 from broomish.inputs.convert import composed, from_column
 from broomish.inputs.frames import as_frame, has_labels, is_table
-from broomish.inputs.loose import Loose
 from broomish.inputs.misreads import check_text
+from broomish.inputs.variable import CallerVariable
 from broomish.inputs.vector import DESCRIPTIONS, Kind, Vector
-from broomish.numerals import Array
 
 # From pandas 3 a shallow copy is a snapshot, since a write to either frame copies first.
 _COPY_ON_WRITE = int(pd.__version__.partition(".")[0]) >= 3
@@ -119,12 +119,12 @@ class Table:
             check_text(self.column(name), label)
             self._checked.add(name)
 
-    def align(self, loose: Loose, name: str) -> Vector:
+    def align(self, variable: CallerVariable, name: str) -> Vector:
         """A per-row vector from outside the data, in the order of these rows."""
-        return loose.aligned(self.labels, name)
+        return variable.aligned(self.labels, name)
 
-    def is_per_row(self, loose: Loose) -> bool:
-        return len(loose.vector) == len(self) > 1
+    def is_per_row(self, variable: CallerVariable) -> bool:
+        return len(variable.vector) == len(self) > 1
 
     def time_units(self) -> dict[str, Kind]:
         columns = {name: self.column(name) for name in self._read}
@@ -182,15 +182,15 @@ class Table:
         return same_type and same_levels and ours.equals(theirs)
 
 
-class Rows(Table):
+class TableSlice(Table):
     """Some rows of a table, such as one group. Columns are converted once for all groups."""
 
     def __init__(self, whole: Table, rows: Array, hidden: Collection[str] = ()) -> None:
         self._whole, self._rows, self._hidden = whole, rows, hidden
         self.binding, self._is_labelled = whole.binding, True
 
-    def fork(self) -> Rows:
-        return Rows(self._whole.fork(), self._rows, self._hidden)
+    def fork(self) -> TableSlice:
+        return TableSlice(self._whole.fork(), self._rows, self._hidden)
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self)
@@ -225,8 +225,8 @@ class Rows(Table):
     def check_text(self, name: str, label: str) -> None:
         self._whole.check_text(name, label)
 
-    def align(self, loose: Loose, name: str) -> Vector:
-        vector = self._whole.align(loose, name)
+    def align(self, variable: CallerVariable, name: str) -> Vector:
+        vector = self._whole.align(variable, name)
         if len(vector) != len(self._whole):
             raise BroomishError(
                 f"{name} has {len(vector)} values, but the data has {len(self._whole)} rows. "
@@ -234,12 +234,12 @@ class Rows(Table):
             )
         return vector.take(self._rows)
 
-    def is_per_row(self, loose: Loose) -> bool:
-        return self._whole.is_per_row(loose)
+    def is_per_row(self, variable: CallerVariable) -> bool:
+        return self._whole.is_per_row(variable)
 
     def time_units(self) -> dict[str, Kind]:
         return self._whole.time_units()
 
-    def current(self) -> Rows | None:
+    def current(self) -> TableSlice | None:
         whole = self._whole.current()
-        return None if whole is None else Rows(whole, self._rows, self._hidden)
+        return None if whole is None else TableSlice(whole, self._rows, self._hidden)

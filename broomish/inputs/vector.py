@@ -10,9 +10,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from broomish import limits
+from broomish.core import limits
+from broomish.core.arrays import Array
 from broomish.inputs.collation import sort_key
-from broomish.numerals import Array, as_character
+from broomish.text.numerals import as_character
 
 Kind = Literal[
     "number", "integer", "logical", "days", "seconds", "matrix", "text", "factor", "ordered"

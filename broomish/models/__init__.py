@@ -1,1 +1,1 @@
-"""The fits: one least-squares routine, and the models that are built on it."""
+"""A file or folder for each kind of model."""

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from broomish.errors import BroomishError
-from broomish.numerals import Array
+from broomish.core.arrays import Array
+from broomish.core.errors import BroomishError
 from broomish.plots.figure import show_once
 
 POINT, LINE, GUIDE, FILL = "#23395b", "#d1495b", "#777777", "#9db4d3"

@@ -8,13 +8,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from broomish.errors import BroomishError, listing
-from broomish.formula.replay import Grid
-from broomish.formula.syntax import Call, Node
-from broomish.inference.predict import Columns, Wanted, predict_new
+from broomish.base.model import FittedModel
+from broomish.base.prediction import PredictOptions
+from broomish.core.arrays import Array, Columns
+from broomish.core.errors import BroomishError, listing
+from broomish.formula.language.syntax import Call, Node
+from broomish.formula.newdata import PredictionGrid
 from broomish.inputs.vector import Vector
-from broomish.models.model import Model
-from broomish.numerals import Array
 
 _GRID = 200
 _MOST_GROUPS = 20
@@ -33,17 +33,17 @@ class Curve:
 class Inputs:
     """The data's columns that the model reads, on its rows, by the part each plays in the plot."""
 
-    model: Model
+    model: FittedModel
     values: dict[str, Vector]
     x: str
     groups: list[str]
     held: list[str]
 
     @classmethod
-    def of(cls, model: Model, x: str | None) -> Inputs:
-        frame, terms = model.frame, model.design.terms
+    def of(cls, model: FittedModel, x: str | None) -> Inputs:
+        frame, terms = model.prepared.frame, model.prepared.design.terms
         nodes = [terms.variables[i].node for i in (*terms.predictors, *terms.offsets)]
-        nodes += [offset] if isinstance(offset := model.request.rows.offset, Node) else []
+        nodes += [offset] if isinstance(offset := model.prepared.call.rows.offset, Node) else []
         calls = [part for node in nodes for part in node.walk() if isinstance(part, Call)]
         scope = frame.scope()
         whole = {name: scope.lookup(name) for node in nodes for name in frame.sources.read_by(node)}
@@ -86,7 +86,7 @@ class Inputs:
         column = self.values[self.x]
         return Vector(values, column.kind).in_unit("days").values if column.is_time else values
 
-    def curves(self, wanted: Wanted) -> Iterator[Curve]:
+    def curves(self, options: PredictOptions) -> Iterator[Curve]:
         factors = [self.values[name].as_factor() for name in self.groups]
         cells = np.zeros(len(self.model.observed), dtype=np.int64)
         for factor in factors:
@@ -103,12 +103,12 @@ class Inputs:
             across = self.values[self.x].values[rows]
             grid = np.linspace(np.nanmin(across), np.nanmax(across), _GRID)
             name = ", ".join(factor.take(rows[:1]).strings()[0] for factor in factors)
-            yield Curve(name, rows, grid, self._predict(grid, rows[0], wanted))
+            yield Curve(name, rows, grid, self._predict(grid, rows[0], options))
 
-    def _predict(self, grid: Array, row: int, wanted: Wanted) -> Columns:
+    def _predict(self, grid: Array, row: int, options: PredictOptions) -> Columns:
         columns = {name: self.values[name].take(np.full(len(grid), row)) for name in self.groups}
         for name in self.held:
             mean = np.nanmean(self.values[name].values, axis=0)
             columns[name] = replace(self.values[name], values=np.array([mean] * len(grid)))
         columns[self.x] = replace(self.values[self.x], values=grid)
-        return predict_new(self.model, Grid(columns, len(grid)), wanted)
+        return self.model.predict_new(PredictionGrid(columns, len(grid)), options)

@@ -10,13 +10,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from broomish.checks import check_count
-from broomish.errors import BroomishError
-from broomish.formula.deparser import deparse
-from broomish.generics import plot
-from broomish.models.model import Model, as_model
-from broomish.models.parsnip import ModelFit
-from broomish.numerals import Array
+from broomish.base.model import as_model
+from broomish.core.arrays import Array
+from broomish.core.checks import check_count
+from broomish.core.errors import BroomishError
+from broomish.formula.language.deparser import deparse
 from broomish.plots.canvas import (
     GUIDE,
     LINE,
@@ -43,10 +41,8 @@ _CONTOUR = {"color": GUIDE, "linestyle": "--", "linewidth": 0.9}
 _NOTE = {"color": GUIDE, "fontsize": 8}
 
 
-@plot.register(Model)
-@plot.register(ModelFit)
 def plot_model(x: Any, which: Any = (1, 2, 3, 5), id_n: int = 3, ax: Any = None) -> Any:
-    model = as_model(x, "plot")
+    model = as_model(x)
     numbers = list(which) if pd.api.types.is_list_like(which) else [which]
     if not numbers or not all(pd.api.types.is_number(n) and n in PANELS for n in numbers):
         raise BroomishError(f"which={which!r} must be one or more of the numbers 1 to 6.")
@@ -61,9 +57,9 @@ def plot_model(x: Any, which: Any = (1, 2, 3, 5), id_n: int = 3, ax: Any = None)
         if number in (3, 4):
             own.set_ylim(bottom=0)
         if number == 5 and not panel.ticks:
-            _draw_cooks_contours(own, model.rank)
+            _draw_cooks_contours(own, source.fit.rank)
         if number == 6:
-            _draw_residual_contours(own, model.rank)
+            _draw_residual_contours(own, source.fit.rank)
     return finish(axes, panels, source, id_n, titled=ax is None)
 
 
@@ -95,7 +91,9 @@ def finish(
     figure = axes[0].figure.figure
     if titled:
         model = source.model
-        call = f"{model.function_name}({deparse(model.design.terms.formula)})"
+        call = model.kind
+        if hasattr(model, "prepared"):
+            call = call.replace("()", f"({deparse(model.prepared.design.terms.formula)})")
         figure.suptitle(plain(textwrap.shorten(call, int(11 * figure.get_figwidth()))), color=GUIDE)
     if id_n and (engine := figure.get_layout_engine()):
         engine.execute(figure)

@@ -5,9 +5,9 @@ from __future__ import annotations
 import textwrap
 from typing import Any
 
-from broomish.checks import check_level, public
-from broomish.inference.predict import Wanted
-from broomish.models.model import as_model
+from broomish.base.model import as_model
+from broomish.base.prediction import PredictOptions
+from broomish.core.checks import check_level, public
 from broomish.plots.canvas import LINE, POINT, canvas, draw_points, name_axes, palette, plain
 from broomish.plots.curves import Inputs
 
@@ -44,11 +44,13 @@ def plot_fit(
     >>> br.plot_fit(br.lm("mpg ~ poly(wt, 2) + factor(am)", mtcars)).axes[0].get_xlabel()
     'wt'
     """
-    fit = as_model(model, "plot_fit")
+    fit = as_model(model)
     check_level("level", level)
-    wanted = Wanted.of(fit, interval, level, False, "response")
+    if "response" not in fit.prediction_types:
+        raise fit.lacks("mean response to draw")
+    options = PredictOptions.of(["response"], None, interval, level, False)
     inputs = Inputs.of(fit, x)
-    curves = list(inputs.curves(wanted))
+    curves = list(inputs.curves(options))
 
     (ax,) = canvas(1, ax)
     handles = []
@@ -72,7 +74,9 @@ def plot_fit(
         )
         for text, name in zip(legend.get_texts(), names):
             text.set_text(name)
-    notes = [] if wanted.interval == "none" else [f"{100 * level:g}% {wanted.interval} band"]
+    notes = [] if options.interval == "none" else [f"{100 * level:g}% {options.interval} band"]
     notes += [f"{name} = {inputs.values[name].values.mean():.4g}" for name in inputs.held]
-    name_axes(ax, textwrap.fill(", ".join(notes), 55), inputs.x, fit.design.terms.response.name)
+    name_axes(
+        ax, textwrap.fill(", ".join(notes), 55), inputs.x, fit.prepared.design.terms.response.name
+    )
     return ax.figure.figure

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from broomish.numerals import Array
+from broomish.core.arrays import Array
+from broomish.inputs.variable import label_text
 from broomish.plots.canvas import GUIDE, plain
 
 _FONT_SIZE = 8.5
@@ -64,7 +65,7 @@ def label_points(ax: Any, points: Array, labels: Sequence[object], above: bool) 
         [Bbox([anchor - 2, anchor + 2]) for anchor in anchors],
     )
     for point, anchor, label in zip(points, anchors, labels):
-        text = ", ".join(map(str, label)) if isinstance(label, tuple) else str(label)
+        text = label_text(label)
         width = text_to_path.get_text_width_height_descent(text, font, False)[0] * 1.05 + 2
         side, lift = page.place(anchor, width, above)
         leader = {"arrowstyle": "-", "color": GUIDE, "lw": 0.5, "relpos": ((1 - side) / 2, 0.5)}

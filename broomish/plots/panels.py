@@ -10,11 +10,11 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from broomish.diagnostics.influence import Influence
-from broomish.errors import listing, warn
-from broomish.models.glm import GeneralizedModel
-from broomish.models.model import Model
-from broomish.numerals import Array
+from broomish.base.influence import Influence
+from broomish.base.linear import LinearFit
+from broomish.base.model import FittedModel
+from broomish.core.arrays import Array
+from broomish.core.errors import listing, warn
 from broomish.plots.smooth import lowess_line
 
 COOKS_LEVELS = (0.5, 1.0)
@@ -45,33 +45,41 @@ class Panel:
 class Panels:
     """The panels of one model. Rows of zero weight are in none of them."""
 
-    model: Model
+    model: FittedModel
+
+    @cached_property
+    def influence(self) -> Influence:
+        return self.model.influence
+
+    @property
+    def fit(self) -> LinearFit:
+        return self.influence.fit
 
     @property
     def is_glm(self) -> bool:
-        return isinstance(self.model, GeneralizedModel)
+        return not self.influence.has_normal_errors
 
     def shown(self, values: Array) -> Array:
-        return values[self.model.carrying_weight]
+        return values[self.fit.carrying_weight]
 
     @cached_property
     def labels(self) -> pd.Index:
-        frame = self.model.frame
-        return frame.labels(frame.rows)[self.model.carrying_weight]
+        frame = self.model.cases
+        return frame.labels(frame.rows)[self.fit.carrying_weight]
 
     @cached_property
     def hat(self) -> Array:
-        hat = self.shown(self.model.leverage)
+        hat = self.shown(self.influence.hat)
         if (hat == 1).any():
             warn(f"Not plotting the rows with leverage 1: {listing(self.labels[hat == 1])}.")
         return np.where(hat < 1, hat, np.nan)
 
     def standardized(self, pearson: bool) -> Array:
-        return self.shown(Influence(self.model).standardized(pearson)) + 0 * self.hat
+        return self.shown(self.influence.standardized(pearson)) + 0 * self.hat
 
     @cached_property
     def cooks_distance(self) -> Array:
-        return self.shown(Influence(self.model).cooks_distance())
+        return self.shown(self.influence.cooks_distance())
 
     @property
     def fitted_label(self) -> str:
@@ -87,9 +95,8 @@ class Panels:
         return lowess_line(x[present], y[present], 0 if self.is_glm else 3)
 
     def residuals_vs_fitted(self) -> Panel:
-        model = self.model
-        x = self.shown(model.linear)
-        y = self.shown(model.pearson_residuals if self.is_glm else model.working_residuals)
+        x = self.shown(self.fit.linear)
+        y = self.shown(self.fit.pearson_residuals if self.is_glm else self.fit.working_residuals)
         labels = self.fitted_label, "Pearson residuals" if self.is_glm else "Residuals"
         return Panel("Residuals vs Fitted", *labels, x, y, np.abs(y), self.smooth(x, y), Line(0, 0))
 
@@ -114,7 +121,7 @@ class Panels:
         return Panel("Q-Q Residuals", "Theoretical Quantiles", label, x, y, np.abs(y), None, line)
 
     def scale_location(self) -> Panel:
-        x, y = self.shown(self.model.linear), np.sqrt(np.abs(self.standardized(pearson=True)))
+        x, y = self.shown(self.fit.linear), np.sqrt(np.abs(self.standardized(pearson=True)))
         label = f"√|{self.residual_label}|"
         return Panel("Scale-Location", self.fitted_label, label, x, y, y, self.smooth(x, y))
 
@@ -142,7 +149,10 @@ class Panels:
 
     def _cells(self) -> tuple[Array, dict[float, str], list[str]] | None:
         """Each row's cell as a position, the first factor's ticks, and the factors' names."""
-        named = {label: v for label, v in self.model.matrix.predictors.items() if v.is_coded}
+        predictors = (
+            self.model.prepared.matrix.predictors if hasattr(self.model, "prepared") else {}
+        )
+        named = {label: vector for label, vector in predictors.items() if vector.is_coded}
         factors = list(named.values())
         if not factors:
             return None

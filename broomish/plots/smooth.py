@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from broomish.numerals import Array
+from broomish.core.arrays import Array
 
 _MOST_POINTS = 50_000
 

@@ -2,27 +2,23 @@
 
 from __future__ import annotations
 
-import base64
-import html
-import io
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from broomish.checks import check_level, public
+from broomish.base.htest import name_of
+from broomish.core.arrays import Array
+from broomish.core.checks import check_level, public
 from broomish.diagnostics.conditions import Conditions
 from broomish.diagnostics.transformations import BoxCox, rungs
-from broomish.generics import plot, render_html
-from broomish.inference.bootstrap import Bootstrap
 from broomish.inference.confint import pick_coefficients
-from broomish.inference.distributions import dnorm, qchisq
-from broomish.inference.htests import name_of
-from broomish.inference.permutation import PermutationTest
-from broomish.numerals import Array
 from broomish.plots.canvas import FILL, GUIDE, LINE, POINT, canvas, name_axes, plain
 from broomish.plots.diagnostic import draw_panel, finish
 from broomish.plots.panels import Line, Panel, Panels
+from broomish.probability.distributions import dnorm, qchisq
+from broomish.resampling.bootstrap import Bootstrap
+from broomish.resampling.permutation import PermutationTest
 
 _MOST_HISTOGRAMS = 12
 
@@ -65,7 +61,6 @@ def gladder(x: Any, ax: Any = None) -> Any:
     return axes[0].figure.figure
 
 
-@plot.register(BoxCox)
 def plot_boxcox(x: BoxCox, level: float = 0.95, ax: Any = None) -> Any:
     (low, high), (powers, likelihoods) = x.interval(level), x.curve()
     (ax,), cutoff = canvas(1, ax), likelihoods.max() - qchisq(level, 1) / 2
@@ -80,16 +75,15 @@ def plot_boxcox(x: BoxCox, level: float = 0.95, ax: Any = None) -> Any:
     return ax.figure.figure
 
 
-@plot.register(Bootstrap)
 def plot_bootstrap(x: Bootstrap, parm: Any = None, level: float = 0.95, ax: Any = None) -> Any:
     check_level("level", level)
-    names, (low, high) = x.model.design.names, x.interval(level)
+    names, (low, high) = x.model.parameters.labels, x.interval(level)
     columns = [j for j in pick_coefficients(names, parm) if not np.isnan(low[j])]
     shown = columns[:_MOST_HISTOGRAMS] if parm is None else columns
     axes = canvas(max(len(shown), 1), ax, scale=0.85)
     for own, j in zip(axes, shown):
         _histogram(own, x.draws[:, j])
-        own.axvline(x.model.estimates[j], color=POINT)
+        own.axvline(x.model.parameters.estimates[j], color=POINT)
         for limit in (low[j], high[j]):
             own.axvline(limit, color=LINE, linestyle="--")
         name_axes(
@@ -100,7 +94,6 @@ def plot_bootstrap(x: Bootstrap, parm: Any = None, level: float = 0.95, ax: Any 
     return axes[0].figure.figure
 
 
-@plot.register(PermutationTest)
 def plot_permutation_test(x: PermutationTest, ax: Any = None) -> Any:
     (ax,), name = canvas(1, ax), "t" if x.df == 1 else "F"
     _histogram(ax, x.draws)
@@ -116,10 +109,9 @@ def plot_permutation_test(x: PermutationTest, ax: Any = None) -> Any:
     return ax.figure.figure
 
 
-@plot.register(Conditions)
 def plot_conditions(x: Conditions, id_n: int = 3, ax: Any = None) -> Any:
     source = Panels(x.model)
-    residuals = source.shown(x.model.weighted_residuals)
+    residuals = source.shown(source.fit.deviance_residuals)
     order = np.arange(len(residuals)) + 1.0
     trend = source.smooth(order, residuals), Line(0, 0)
     in_order = Panel("", "Row order", "Residuals", order, residuals, np.abs(residuals), *trend)
@@ -129,17 +121,6 @@ def plot_conditions(x: Conditions, id_n: int = 3, ax: Any = None) -> Any:
         verdict = "" if np.isnan(test.p_value) else f" (p = {test.p_value:.2g})"
         draw_panel(own, replace(panel, title=condition + verdict), id_n)
     return finish(axes, panels, source, id_n, titled=ax is None)
-
-
-@render_html.register(Conditions)
-def conditions_html(x: Conditions) -> str:
-    from matplotlib import pyplot
-
-    picture, figure = io.BytesIO(), plot_conditions(x)
-    figure.savefig(picture, format="png")
-    pyplot.close(figure)
-    source = f"data:image/png;base64,{base64.b64encode(picture.getvalue()).decode()}"
-    return f'<img alt="Residual plots" src="{source}"><pre>{html.escape(repr(x))}</pre>'
 
 
 def _histogram(ax: Any, values: Array) -> Array:

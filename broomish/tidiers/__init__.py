@@ -1,5 +1,1 @@
-"""`tidy`, `glance` and `augment` for each kind of object. They arrange; they compute nothing."""
-
-from broomish.tidiers import grouped, models, parsnip, results, statsmodels
-
-__all__ = ["grouped", "models", "parsnip", "results", "statsmodels"]
+"""`tidy`, `glance` and `augment`. They arrange what a model gives, and compute nothing."""

@@ -6,21 +6,20 @@ from typing import Any
 
 import pandas as pd
 
-from broomish.checks import check_level
+from broomish.base.anova_table import AnovaTable
+from broomish.base.htest import HypothesisTest
+from broomish.core.checks import check_level
+from broomish.core.errors import BroomishError
 from broomish.diagnostics.conditions import Conditions
 from broomish.diagnostics.transformations import BoxCox
-from broomish.errors import BroomishError
-from broomish.generics import glance, tidy
-from broomish.inference.bootstrap import Bootstrap
-from broomish.inference.htests import HypothesisTest
-from broomish.inference.permutation import PermutationTest
-from broomish.inference.tables import AnovaTable
+from broomish.resampling.bootstrap import Bootstrap
+from broomish.resampling.permutation import PermutationTest
 from broomish.tidiers.assemble import one_row
 
 _ANOVA_COLUMNS = {
-    **dict.fromkeys(("F", "F value", "LR Chisq"), "statistic"),
-    **dict.fromkeys(("Pr(>F)", "Pr(>Chi)", "Pr(>Chisq)"), "p.value"),
-    **dict.fromkeys(("Res.Df", "Resid. Df"), "df.residual"),
+    **dict.fromkeys(("F", "F value", "LR Chisq", "LR stat."), "statistic"),
+    **dict.fromkeys(("Pr(>F)", "Pr(>Chi)", "Pr(>Chisq)", "Pr(Chi)"), "p.value"),
+    **dict.fromkeys(("Res.Df", "Resid. Df", "Resid. df"), "df.residual"),
     **dict.fromkeys(("Sum Sq", "Sum of Sq"), "sumsq"),
     "Df": "df",
     "Mean Sq": "meansq",
@@ -32,21 +31,23 @@ _ANOVA_COLUMNS = {
 }
 
 
-@tidy.register(AnovaTable)
 def tidy_anova(x: AnovaTable) -> pd.DataFrame:
-    columns = {_ANOVA_COLUMNS.get(name, name): values for name, values in x.columns.items()}
+    columns = {
+        _ANOVA_COLUMNS.get(name, name): column.values
+        for name, column in x.columns.items()
+        if name not in ("Model", "Test")
+    }
     return pd.DataFrame({"term": list(x.models or x.rows), **columns})
 
 
-@glance.register(AnovaTable)
 def glance_anova(x: AnovaTable) -> pd.DataFrame:
     if "RSS" not in x.columns or not x.models:
         raise BroomishError("glance() takes only a comparison of lm() fits. Use tidy().")
-    return one_row({"deviance": x.columns["RSS"][-1], "df.residual": x.columns["Res.Df"][-1]})
+    return one_row(
+        {"deviance": x.columns["RSS"].values[-1], "df.residual": x.columns["Res.Df"].values[-1]}
+    )
 
 
-@tidy.register(HypothesisTest)
-@glance.register(HypothesisTest)
 def tidy_test(x: HypothesisTest) -> pd.DataFrame:
     row: dict[str, Any] = dict(x.parameters) if len(x.parameters) > 1 else {}
     low, high = x.conf_int or (None, None)
@@ -63,12 +64,10 @@ def tidy_test(x: HypothesisTest) -> pd.DataFrame:
     return pd.DataFrame([{name: value for name, value in row.items() if value is not None}])
 
 
-@tidy.register(BoxCox)
 def tidy_boxcox(x: BoxCox) -> pd.DataFrame:
     return pd.DataFrame({"lambda": x.x, "logLik": x.y})
 
 
-@tidy.register(Conditions)
 def tidy_conditions(x: Conditions) -> pd.DataFrame:
     rows = [
         (c.condition, c.test.method, c.test.statistic, c.test.p_value, c.sentence) for c in x.checks
@@ -76,12 +75,11 @@ def tidy_conditions(x: Conditions) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["condition", "method", "statistic", "p.value", "note"])
 
 
-@tidy.register(Bootstrap)
 def tidy_bootstrap(x: Bootstrap, conf_int: bool = True, conf_level: float = 0.95) -> pd.DataFrame:
     check_level("conf_level", conf_level)
     columns = {
-        "term": list(x.model.design.names),
-        "estimate": x.model.estimates,
+        "term": list(x.model.parameters.labels),
+        "estimate": x.model.parameters.estimates,
         "bias": x.biases,
         "std.error": x.std_errors,
     }
@@ -90,7 +88,6 @@ def tidy_bootstrap(x: Bootstrap, conf_int: bool = True, conf_level: float = 0.95
     return pd.DataFrame(columns)
 
 
-@tidy.register(PermutationTest)
 def tidy_permutation_test(x: PermutationTest) -> pd.DataFrame:
     row = {"term": x.term, "estimate": x.estimate, "statistic": x.statistic, "p.value": x.p_value}
     return pd.DataFrame([{**row, "df": x.df, "reps": len(x.draws)}])

@@ -29,8 +29,8 @@ def test_each_call_gives_a_fresh_copy():
         (["Cars93"], "write package='MASS'"),
         (["Cars39", "MASS"], "Did you mean 'Cars93'?"),
         (["Cars39", "mass"], "no such package. Did you mean 'MASS'?"),
-        (["Cars93", ["MASS"]], "package must be a string"),
-        ([93], "name must be a string"),
+        (["Cars93", ["MASS"]], "package=['MASS'] must be a string"),
+        ([93], "name=93 must be a string"),
     ],
 )
 def test_an_unknown_set_is_refused_with_a_hint(arguments, fragment):

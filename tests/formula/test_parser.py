@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import broomish as br
-from broomish.formula.deparser import deparse
-from broomish.formula.functions import FUNCTIONS
-from broomish.formula.parser import parse
+from broomish.formula.language.deparser import deparse
+from broomish.formula.language.functions import FUNCTIONS
+from broomish.formula.language.parser import parse
 from tests.support import refuses
 
 OPERATORS = ["+", "-", "*", "/", ":", "^", "%in%", "%%", "%/%", "&", "|"]

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import broomish as br
-from broomish.formula.functions import FUNCTIONS
+from broomish.formula.language.functions import FUNCTIONS
 
 ATOMS = [
     *("wt", "wt", "hp", "am", "text", "level", "day", "holed", "(am == 1)", "cbind(wt, hp)"),

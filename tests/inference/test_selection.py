@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 
 import broomish as br
-from broomish.formula.matrix import Matrix
+from broomish.linalg.matrix import Matrix
 from tests.support import refuses, warns
 
 
@@ -58,7 +58,7 @@ def test_unsupported_requests_are_refused_by_name(d):
         br.step(br.glm("y ~ x", br.Gamma("log"), {"x": [1, 2], "y": [15, 8]}))
     with refuses("'Rao' is not supported"):
         br.anova(br.glm("k ~ x", "poisson", d), test="Rao")
-    with refuses("lm() or glm()"):
+    with refuses("anova() is not supported for rlm()"):
         br.anova(br.rlm("y ~ x", d))
     with refuses("upper scope lacks", "'x'"):
         br.step(br.lm("y ~ x", d), "~ k")

@@ -36,6 +36,7 @@ OWN = {
     "clean_names": {"df": D},
     "relevel": {"x": D["shift"]},
     "linear_reg": {"mode": "regression"},
+    "polr": {"formula": "factor(gear) ~ wt"},
     "fit": {"formula": "shift ~ wt"},
 }
 SUBJECTS = {

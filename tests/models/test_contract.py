@@ -49,8 +49,8 @@ DOCUMENTED = set(re.findall("`(.+?)`", GLOSSARY.partition("## Glossary")[2]))
 
 
 # Each key is a model, an awkward fit, or both. The most specific one applies.
-NOT_RLM = {"rlm": "not RobustModel"}
-ONLY_LM = {**NOT_RLM, "glm": "not GeneralizedModel"}
+NOT_RLM = {"rlm": "is not supported for rlm(), which has no"}
+ONLY_LM = {**NOT_RLM, "glm": "is not supported for glm(), which has no least-squares fit"}
 NO_TEST = {"saturated": "No degrees of freedom are left"}
 NO_PREDICTOR = ("intercept only", "no columns")
 SEVERAL_TERMS = ("plain", "aliased", "no intercept", "leverage 1")

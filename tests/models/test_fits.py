@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 import statsmodels.formula.api as smf
+from statsmodels.regression.linear_model import OLSResults
 
 import broomish as br
 from tests.support import assert_same_fit, refuses, warns
@@ -12,7 +13,7 @@ def test_lm_delegates_to_statsmodels_ols(mtcars, monkeypatch):
     shapes, fit = [], sm.OLS.fit
     monkeypatch.setattr(sm.OLS, "fit", lambda self: shapes.append(self.exog.shape) or fit(self))
     br.lm("mpg ~ wt + hp", mtcars)
-    assert shapes == [(3, 3)]
+    assert shapes == [(4, 3)]
 
 
 def test_results_do_what_statsmodels_own_would(mtcars):
@@ -64,6 +65,25 @@ def test_update_can_remove_an_argument_or_a_factor_with_contrasts(d):
 
 def test_a_term_in_parentheses_survives_update(d):
     assert br.formula(br.update(br.lm("y ~ (x > 20)", d), ". ~ . + k")) == "y ~ (x > 20) + k"
+
+
+@pytest.mark.parametrize(
+    ("member", "columns"),
+    [("bse", ["std.error"]), ("tvalues", ["statistic"]), ("pvalues", ["p.value"])],
+)
+def test_the_tables_of_an_lm_read_statsmodels_results(mtcars, monkeypatch, member, columns):
+    marked = property(lambda results: np.full(2, np.nan))
+    monkeypatch.setattr(OLSResults, member, marked)
+    model = br.lm("mpg ~ wt", mtcars)
+    assert br.tidy(model)[columns].isna().all(axis=None)
+    assert br.summary(model).coefficients.isna().any(axis=None)
+    assert br.confint(model).isna().all(axis=None) == (member == "bse")
+
+
+def test_a_group_is_the_same_fit_without_that_call(mtcars, monkeypatch):
+    expected = br.lm("mpg ~ wt", mtcars[mtcars["am"] == 1])
+    monkeypatch.setattr(sm.OLS, "fit", None)
+    assert_same_fit(br.lm("mpg ~ wt", mtcars, by="am")[1], expected)
 
 
 def test_a_robust_scale_that_collapses_warns():

@@ -54,7 +54,7 @@ def test_the_generics_are_open():
     class Guess:
         pass
 
-    with refuses("does not support Guess", "OLS, WLS, RLM, GLM, Logit, Probit", "@tidy.register"):
+    with refuses("does not support Guess", "FittedModel", "@tidy.register"):
         br.tidy(Guess())
 
     @br.tidy.register

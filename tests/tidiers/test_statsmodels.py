@@ -103,7 +103,7 @@ def test_dropped_rows_keep_their_labels(data):
 
 
 def test_other_results_are_refused_with_the_list(data):
-    with refuses("QuantReg", "OLS, WLS, RLM, GLM, Logit, Probit and Poisson"):
+    with refuses("QuantReg", "OLS, WLS, RLM, GLM, Logit, Probit, Poisson"):
         br.tidy(smf.quantreg("y ~ x", data).fit())
     with refuses("newdata"):
         br.augment(smf.ols("y ~ g", data).fit(), newdata={"g": "new"})

@@ -1,0 +1,1 @@
+"""Other libraries' models, seen through the same seam as ours."""

@@ -1,0 +1,61 @@
+"""What any model has that was fitted from an R formula."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from broomish.base.data import ModelData
+from broomish.base.model import FittedModel
+from broomish.core.arrays import Array
+from broomish.formula.frame import ModelFrame
+from broomish.formula.newdata import NewRows, new_response, replay
+from broomish.inputs.table import Table
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class FormulaModel(FittedModel):
+    """Attributes under R's names return fresh pandas objects. The arrays are internal."""
+
+    _prepared: ModelData
+
+    def printout(self, call: str) -> str:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return self.printout(str(self._prepared.call))
+
+    @property
+    def kind(self) -> str:
+        return f"{self._prepared.call.function.__name__}()"
+
+    @property
+    def prepared(self) -> ModelData:
+        return self._prepared
+
+    @property
+    def cases(self) -> ModelFrame:
+        return self._prepared.frame
+
+    @property
+    def model(self) -> pd.DataFrame:
+        """The model frame."""
+        return self.cases.to_pandas()
+
+    @property
+    def data(self) -> pd.DataFrame | None:
+        """The data as it was at the fit."""
+        return None if self.cases.table is None else self.cases.table.snapshot()
+
+    def new_rows(self, table: Table) -> NewRows:
+        prepared = self._prepared
+        return replay(prepared.frame, prepared.design, prepared.call.rows.offset, table)
+
+    def new_response(self, table: Table) -> Array | None:
+        return new_response(self.cases, table)
+
+    def deleted_note(self) -> str:
+        """R's words for the rows that had missing values, or nothing."""
+        n = self.cases.n_omitted
+        return f"({n} observation{'s' * (n > 1)} deleted due to missingness)" if n else ""

@@ -1,0 +1,194 @@
+"""The seam between the verbs and the models.
+
+A verb asks a model for what it needs, and never what class it is. Nothing here is assumed of a
+model: each member refuses until the model provides it.
+"""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from broomish.base.data import ModelData
+from broomish.base.linear import LeastSquaresFit
+from broomish.base.parameters import Likelihood, Parameters
+from broomish.base.prediction import LinearPredictor, PredictOptions
+from broomish.core.arrays import Array, Columns, Record, fresh_index
+from broomish.core.errors import BroomishError, Unsupported
+from broomish.core.verbs import Pipeable
+from broomish.inputs.cases import Cases
+from broomish.inputs.table import Table
+
+if TYPE_CHECKING:
+    from broomish.base.influence import Influence
+    from broomish.base.submodels import Submodels
+
+
+class FittedModel(Pipeable, Record):
+    @property
+    def kind(self) -> str:
+        """What messages call it, such as ``lm()``."""
+        return type(self).__name__
+
+    def lacks(self, what: str) -> Unsupported:
+        return Unsupported(f"is not supported for {self.kind}, which has no {what}.")
+
+    # Estimates: tidy, coef, vcov and confint.
+
+    @property
+    def parameters(self) -> Parameters:
+        raise self.lacks("parameters")
+
+    def for_inference(self) -> Parameters:
+        """The parameters, after a warning if their tests cannot be trusted."""
+        return self.parameters
+
+    def intervals(self, columns: Array, level: float) -> tuple[Array, Array]:
+        """The limits that R's ``confint`` gives for the parameters at these positions."""
+        low, high = self.parameters.interval(level)
+        return low[columns], high[columns]
+
+    @property
+    def coefficients(self) -> pd.Series:
+        n, parameters = self.n_coefficients, self.parameters
+        return pd.Series(parameters.estimates[:n], fresh_index(parameters.labels[:n]), copy=True)
+
+    @property
+    def n_coefficients(self) -> int:
+        """How many of the parameters, from the first, R's ``coef`` and ``confint`` report."""
+        return len(self.parameters.names)
+
+    @property
+    def coeftest_df(self) -> float:
+        """The degrees of freedom of tests under a covariance that the user chooses."""
+        return self.parameters.df
+
+    # The fit as a whole: glance, summary, AIC.
+
+    def glance_row(self) -> dict[str, Any]:
+        raise self.lacks("statistics of the whole fit")
+
+    def summary_components(self) -> dict[str, Any]:
+        raise self.lacks("summary in R's layout")
+
+    def summary_text(self) -> str:
+        raise self.lacks("summary in R's layout")
+
+    @property
+    def likelihood(self) -> Likelihood:
+        raise self.lacks("likelihood")
+
+    @property
+    def nobs(self) -> float:
+        raise self.lacks("count of observations")
+
+    @property
+    def deviance(self) -> float:
+        raise self.lacks("deviance")
+
+    @property
+    def df_residual(self) -> float:
+        raise self.lacks("residual degrees of freedom")
+
+    @property
+    def residual_sd(self) -> float:
+        raise self.lacks("residual standard deviation")
+
+    # Rows: fitted, residuals, predict and augment. Arrays have a value for each row in use.
+
+    @property
+    def cases(self) -> Cases:
+        raise self.lacks("rows of data")
+
+    @property
+    def case_weights(self) -> Array | None:
+        return None
+
+    @property
+    def observed(self) -> Array:
+        raise self.lacks("response")
+
+    def fitted_rows(self) -> pd.Series | pd.DataFrame:
+        """R's ``fitted``."""
+        raise self.lacks("fitted values")
+
+    def residual_values(self, kind: str | None) -> Array:
+        raise self.lacks("residuals")
+
+    @property
+    def prediction_types(self) -> tuple[str, ...]:
+        """The choices of ``type`` in `predict`, the default first."""
+        raise self.lacks("predictions")
+
+    def predict_fitted(self, options: PredictOptions) -> Columns:
+        """R's columns ``fit``, ``lwr``, ``upr`` and ``se.fit``, or one for each class."""
+        raise self.lacks("predictions")
+
+    def predict_new(self, table: Table, options: PredictOptions) -> Columns:
+        raise self.lacks("predictions for new rows")
+
+    def augment_fitted(self, options: PredictOptions, type_residuals: str) -> Columns:
+        return options.in_brooms_names(self.predict_fitted(options))
+
+    def augment_new(self, table: Table, options: PredictOptions) -> Columns:
+        return options.in_brooms_names(self.predict_new(table, options))
+
+    # What families of verbs are built on.
+
+    @property
+    def prepared(self) -> ModelData:
+        """For update, model_matrix and whatever else needs the formula."""
+        raise self.lacks("R formula")
+
+    @property
+    def predictor(self) -> LinearPredictor:
+        """For predictions with standard errors, vif and plot_fit."""
+        raise self.lacks("single linear predictor")
+
+    @property
+    def influence(self) -> Influence:
+        """For hatvalues and its kin, diagnose and plot."""
+        raise self.lacks("leverages")
+
+    @property
+    def scores(self) -> Array:
+        """For robust covariances: times a row of X, that row's gradient of the likelihood."""
+        raise self.lacks("scores for a robust covariance")
+
+    @property
+    def least_squares(self) -> LeastSquaresFit:
+        """For boxcox, the tests of residuals and permutation_test."""
+        raise self.lacks("least-squares fit, as lm() has")
+
+    def submodels(self, wider: ModelData | None = None) -> Submodels:
+        """For anova, drop1, add1 and step. `wider` has the variables of terms to be added."""
+        raise self.lacks("tests of nested models")
+
+    def resampler(self) -> Callable[[Array], Array]:
+        """For bootstrap: gives the estimates from any rows, with NaN where they have none."""
+        raise self.lacks("way to be refitted")
+
+    def _in_formula(self, expression: str) -> pd.Series:
+        if expression in ("fitted(m)", "fitted.values(m)"):
+            return self.fitted_rows()
+        if expression in ("resid(m)", "residuals(m)"):
+            return self.cases.series(self.residual_values(None))
+        if expression in ("m$fitted", "m$fitted.values"):
+            return self.fitted_rows().dropna()
+        if expression in ("m$resid", "m$residuals"):
+            return self.cases.by_row(self.residual_values("working"))
+        raise BroomishError(
+            "Of a model, a formula can use only fitted(m), resid(m), m$fitted.values and "
+            "m$residuals. Compute anything else as a variable first."
+        )
+
+
+@functools.singledispatch
+def as_model(x: Any) -> FittedModel:
+    """The model that `x` is or holds. Adapters are listed in `registry`."""
+    if not isinstance(x, FittedModel):
+        raise Unsupported(f"needs a model, such as the result of lm(), not {type(x).__name__}.")
+    return x

@@ -1,0 +1,100 @@
+"""A model's estimates with their covariance, and the tests and intervals that follow."""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from broomish.core.arrays import Array, fresh_index
+from broomish.probability.distributions import lower_t_quantile
+
+
+@functools.lru_cache(maxsize=256)
+def critical_value(alpha: float, df: float) -> float:
+    """The two-sided cut-off of t, or of z if `df` is infinite."""
+    if df == 0:
+        return math.nan
+    return -float(special.ndtri(alpha / 2) if math.isinf(df) else lower_t_quantile(alpha / 2, df))
+
+
+@dataclass(frozen=True, eq=False)
+class Parameters:
+    """Estimates that follow a t distribution on `df`, or the normal if that is infinite."""
+
+    names: Sequence[str]
+    estimates: Array  # NaN where aliased
+    covariance: Array
+    df: float
+    has_p_values: bool = True
+    # Columns of `tidy` that tell kinds of parameter apart, before `term` and after the rest.
+    leading: Mapping[str, Sequence[Any]] = field(default_factory=dict)
+    trailing: Mapping[str, Sequence[Any]] = field(default_factory=dict)
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """The names, made distinct by any leading columns, as in ``high:age``."""
+        if not self.leading or len(set(self.names)) == len(self.names):
+            return tuple(self.names)
+        rows = zip(*self.leading.values(), self.names)
+        return tuple(":".join(str(part) for part in row if not pd.isna(part)) for row in rows)
+
+    def index(self) -> pd.Index:
+        return fresh_index(self.labels)
+
+    def with_covariance(self, covariance: Array, df: float) -> Parameters:
+        kinds = self.leading, self.trailing
+        return Parameters(self.names, self.estimates, covariance, df, self.has_p_values, *kinds)
+
+    @property
+    @np.errstate(invalid="ignore")
+    def std_errors(self) -> Array:
+        return np.sqrt(self.covariance.diagonal())
+
+    @property
+    @np.errstate(all="ignore")
+    def statistics(self) -> Array:
+        return self.estimates / self.std_errors
+
+    @property
+    def p_values(self) -> Array:
+        lower = -np.abs(self.statistics)
+        return 2 * (special.ndtr(lower) if math.isinf(self.df) else special.stdtr(self.df, lower))
+
+    def summary_columns(self) -> dict[str, Array]:
+        """The columns of R's table of coefficients. Those without p-values are as MASS has them."""
+        columns = {"Std. Error": self.std_errors}
+        if not self.has_p_values:
+            return {"Value": self.estimates, **columns, "t value": self.statistics}
+        letter = "z" if math.isinf(self.df) else "t"
+        tests = {f"{letter} value": self.statistics, f"Pr(>|{letter}|)": self.p_values}
+        return {"Estimate": self.estimates, **columns, **tests}
+
+    def interval(self, level: float) -> tuple[Array, Array]:
+        """The Wald limits."""
+        margin = critical_value(1 - level, self.df) * self.std_errors
+        return self.estimates - margin, self.estimates + margin
+
+
+class Likelihood(NamedTuple):
+    """A maximised log-likelihood, with its counts of parameters and of cases."""
+
+    value: float
+    df: float
+    n: float
+
+    def criterion(self, penalty: float = 2) -> float:
+        return -2 * self.value + penalty * self.df
+
+    @property
+    def bic(self) -> float:
+        return self.criterion(math.log(self.n))
+
+    def glance_columns(self) -> dict[str, float]:
+        return {"logLik": self.value, "AIC": self.criterion(), "BIC": self.bic}

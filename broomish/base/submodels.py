@@ -1,0 +1,84 @@
+"""Fits of one response and its rows to other terms, as ANOVA and stepwise selection need."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from broomish.base.anova_table import AnovaTable, Column
+from broomish.base.data import ModelData
+from broomish.base.model import FittedModel
+from broomish.core.arrays import Array
+from broomish.formula.design import Block, Design, learn_design
+from broomish.formula.matrix import ModelMatrix
+from broomish.formula.terms import Terms
+
+
+class SubmodelFit(NamedTuple):
+    rank: int
+    deviance: float
+
+
+class Submodels(ABC):
+    """Fits any blocks of columns made from the predictors of `model`, or of a `wider` formula.
+
+    Each kind of model also lays out the results in the tables that R has for it.
+    """
+
+    needs_refit = True
+    """Whether `step` must fit each model that it moves to before it can score the next moves."""
+
+    def __init__(self, model: FittedModel, wider: ModelData | None) -> None:
+        self.model, self.prepared = model, model.prepared
+        self.predictors = (wider or self.prepared).matrix.predictors
+
+    @property
+    def family(self) -> str:
+        """Models can be compared only if this is the same."""
+        return self.model.kind
+
+    @property
+    @abstractmethod
+    def whole(self) -> SubmodelFit:
+        """The model's own fit."""
+
+    @abstractmethod
+    def fit(self, blocks: Sequence[Block]) -> SubmodelFit: ...
+
+    def prepare(self, blocks: Iterable[Block]) -> None:  # noqa: B027
+        """A notice that fits to these blocks will be asked for."""
+
+    @abstractmethod
+    def criterion(self, terms: Terms, k: float) -> float:
+        """R's ``extractAIC``. The `terms` are the model's own if it `needs_refit`."""
+
+    @abstractmethod
+    def change_columns(
+        self, ranks: Array, deviances: Array, sign: int, test: str, k: float
+    ) -> dict[str, Column]:
+        """The table of `drop1` (`sign` -1) or `add1` (+1) after Df. The current fit is first."""
+
+    @abstractmethod
+    def sequential_table(self, test: str | bool | None) -> AnovaTable:
+        """Each term after those before it."""
+
+    @abstractmethod
+    def marginal_table(self, kind: int, test: str | bool | None) -> AnovaTable:
+        """Each term after the others, by type 2 or 3."""
+
+    @abstractmethod
+    def comparison_table(self, others: Sequence[Any], test: str | bool | None) -> AnovaTable:
+        """This model beside the `others`, which are the submodels of models of its family."""
+
+    def design(self, terms: Terms) -> Design:
+        labels = [terms.variables[position].label for position in terms.predictors]
+        predictors = {label: self.predictors[label] for label in labels}
+        return learn_design(terms, predictors, self.prepared.call.contrasts)
+
+    def matrix(self, blocks: Sequence[Block]) -> ModelMatrix:
+        return ModelMatrix(blocks, self.predictors, self.prepared.matrix.n_rows)
+
+    @property
+    def response_line(self) -> str:
+        return f"Response: {self.prepared.design.terms.response.label}"

@@ -1,0 +1,1 @@
+"""Analysis of variance and deviance, and the selection of terms."""

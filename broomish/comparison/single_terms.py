@@ -1,0 +1,170 @@
+"""What dropping or adding each single term would do."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from broomish.base.anova_table import AnovaTable, Column, read_test
+from broomish.base.model import FittedModel, as_model
+from broomish.base.refit import prepare_terms, refit_rows
+from broomish.base.submodels import SubmodelFit, Submodels
+from broomish.core.checks import check_positive, public
+from broomish.core.errors import BroomishError, listing, warn
+from broomish.formula.language.deparser import deparse
+from broomish.formula.language.parser import parse_formula
+from broomish.formula.language.syntax import Chain, Formula
+from broomish.formula.terms import DOT, Terms, update_formula
+
+
+@public
+def drop1(
+    model: Any, scope: Any = None, test: str | bool | None = "none", k: float = 2
+) -> AnovaTable:
+    """Try the model without each of its terms. R: ``drop1``.
+
+    Parameters
+    ----------
+    model : model
+        From `lm`, `glm` or `polr`.
+    scope : str or list of str, optional
+        A formula or the labels of the terms to try. By default, those inside no other term.
+    test : {"none", "F", "Chisq", "LRT"}
+    k : float
+        The AIC's penalty for each parameter.
+
+    Examples
+    --------
+    >>> br.drop1(br.lm("mpg ~ wt + hp", mtcars))["AIC"].round(2).to_dict()
+    {'<none>': 63.84, 'wt': 88.43, 'hp': 73.22}
+    """
+    check_positive("k", k, or_zero=True)
+    submodels = as_model(model).submodels()
+    terms = submodels.prepared.design.terms
+    tried = droppable(terms)
+    if scope is not None:
+        wanted = read_scope(terms, scope)
+        require_within(wanted, terms, "The scope has terms that the model lacks")
+        tried = [terms.identities.index(term) for term in wanted.identities]
+    return deletions(submodels, terms, tried).table(read_test(test, "none"), k)
+
+
+@public
+def add1(model: Any, scope: Any, test: str | bool | None = "none", k: float = 2) -> AnovaTable:
+    """Try the model with each further term. R: ``add1``.
+
+    Parameters
+    ----------
+    model : model
+        From `lm`, `glm` or `polr`.
+    scope : str, list of str, or model
+        The largest model, as in ``"~ . + hp + qsec"``. A term is tried only if its lower-order
+        terms are in the model.
+    test, k
+        As for `drop1`.
+
+    Examples
+    --------
+    >>> br.add1(br.lm("mpg ~ wt", mtcars), "~ . + hp")["AIC"].round(2).to_dict()
+    {'<none>': 73.22, 'hp': 63.84}
+    """
+    check_positive("k", k, or_zero=True)
+    fit = as_model(model)
+    terms = fit.submodels().prepared.design.terms
+    upper = read_scope(terms, scope)
+    tried = addable(terms, upper)
+    if not tried:
+        raise BroomishError("The scope has no term to add. Write it as '~ . + x1 + x2'.")
+    wider = prepare_terms(fit, with_terms(terms, upper, tried), same_rows=True)
+    if len(wider.frame) < len(fit.cases):
+        warn(f"Using the {len(wider.frame)} of {len(fit.cases)} rows that every new term has.")
+        fit = refit_rows(fit, wider.frame.positions)
+    return additions(fit.submodels(wider), terms, upper, tried).table(read_test(test, "none"), k)
+
+
+@dataclass(frozen=True)
+class TermComparisons:
+    """The fits without (`sign` -1) or with (+1) each of some terms, after the current fit."""
+
+    submodels: Submodels
+    terms: Terms
+    sign: int
+    labels: Sequence[str]
+    fits: Sequence[SubmodelFit]
+
+    @np.errstate(all="ignore")
+    def table(self, test: str, k: float) -> AnovaTable:
+        ranks, deviances = map(np.array, zip(*self.fits))
+        deviances = np.where(ranks == ranks[0], deviances[0], deviances)  # less rounding noise
+        columns = {
+            "Df": Column.of(self.sign * (ranks[1:] - ranks[0])).after_blank(),
+            **self.submodels.change_columns(ranks, deviances, self.sign, test, k),
+        }
+        title = f"Single term {'additions' if self.sign > 0 else 'deletions'}"
+        heading = (title, "\nModel:", deparse(self.terms.formula, 60))
+        return AnovaTable(heading, ["<none>", *self.labels], columns)
+
+
+def deletions(submodels: Submodels, terms: Terms, tried: Sequence[int]) -> TermComparisons:
+    is_own = terms is submodels.prepared.design.terms
+    design = submodels.prepared.design if is_own else submodels.design(terms)
+    intercept, blocks = design.intercept_blocks, design.term_blocks
+    fits = [submodels.whole if is_own else submodels.fit(design.blocks)]
+    fits += [submodels.fit(intercept + blocks[:i] + blocks[i + 1 :]) for i in tried]
+    return TermComparisons(submodels, terms, -1, [terms.labels[i] for i in tried], fits)
+
+
+def additions(
+    submodels: Submodels, terms: Terms, upper: Terms, tried: Sequence[int]
+) -> TermComparisons:
+    # As in R, the columns come from one design that has every new term.
+    design = submodels.design(with_terms(terms, upper, tried))
+    submodels.prepare(design.blocks)
+    present, by_term = set(terms.identities), dict(zip(design.terms.identities, design.term_blocks))
+
+    def fit(*new: frozenset[str]) -> SubmodelFit:
+        chosen = [block for term, block in by_term.items() if term in present or term in new]
+        return submodels.fit(design.intercept_blocks + chosen)
+
+    fits = [fit(), *(fit(upper.identities[i]) for i in tried)]
+    return TermComparisons(submodels, terms, 1, [upper.labels[i] for i in tried], fits)
+
+
+def droppable(terms: Terms, lower: Terms | None = None) -> list[int]:
+    """The terms that lie inside no other, and that `lower` does not require."""
+    own, required = terms.identities, lower.identities if lower else ()
+    return [i for i, t in enumerate(own) if t not in required and not any(t < u for u in own)]
+
+
+def addable(terms: Terms, upper: Terms) -> list[int]:
+    """The terms of `upper` that are absent, and contain no other absent one."""
+    present = set(terms.identities)
+    absent = {i: term for i, term in enumerate(upper.identities) if term not in present}
+    return [i for i, term in absent.items() if not any(other < term for other in absent.values())]
+
+
+def with_terms(terms: Terms, source: Terms, chosen: Sequence[int], sign: str = "+") -> Terms:
+    """`terms` with, or without, the `chosen` terms of `source`."""
+    nodes = [source.term_node(source.terms[i]) for i in chosen]
+    return update_formula(terms.formula, Formula(None, Chain((DOT, *nodes), (sign,) * len(nodes))))
+
+
+def read_scope(terms: Terms, scope: Any) -> Terms:
+    """A scope given as a formula, as term labels or as a model. A dot is the current model."""
+    if isinstance(scope, FittedModel):
+        right = scope.prepared.design.terms.formula.right
+        return update_formula(terms.formula, Formula(None, right))
+    if isinstance(scope, list | tuple):
+        scope = " + ".join(map(str, scope))
+    if isinstance(scope, str) and "~" not in scope:
+        scope = f"~ {scope}"
+    return update_formula(terms.formula, Formula(None, parse_formula(scope).right))
+
+
+def require_within(inner: Terms, outer: Terms, problem: str) -> None:
+    allowed = set(outer.identities)
+    if extra := [label for label, t in zip(inner.labels, inner.identities) if t not in allowed]:
+        raise BroomishError(f"{problem}: {listing(extra)}. Change the scope to agree with it.")

@@ -1,0 +1,137 @@
+"""The submodels of a least-squares fit, scored on subsets of the columns of its QR factor."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Sequence
+from functools import partial
+
+import numpy as np
+
+from broomish.base.anova_table import AnovaTable, Column, f_test, read_test
+from broomish.base.data import ModelData
+from broomish.base.model import FittedModel
+from broomish.base.submodels import SubmodelFit, Submodels
+from broomish.comparison.anova_types import MarginalTerms, read_marginal_test, require_error_df
+from broomish.comparison.deviances import (
+    change_tests,
+    gains,
+    side_by_side,
+    single_term_f_tests,
+    single_term_ratio_tests,
+)
+from broomish.core.arrays import Array
+from broomish.core.errors import BroomishError, warn
+from broomish.formula.design import Block
+from broomish.formula.terms import Terms
+from broomish.linalg.qr import QRFactor, drop_aliased, reduce, reduce_columns
+
+
+class SumsOfSquares(Submodels):
+    """Passes over the data only when it meets columns that it has not yet reduced."""
+
+    needs_refit = False
+
+    def __init__(
+        self, model: FittedModel, wider: ModelData | None, factor: QRFactor, tol: float
+    ) -> None:
+        super().__init__(model, wider)
+        self._fit, self._factor, self._tol = model.least_squares, factor, tol
+        # Dropping aliased columns discards only rounding error, so this still stands for the data.
+        self._upper = factor.upper
+        self._places: dict[object, tuple[Block, range]] = {}  # of each block's columns in that
+        self._width = 0
+        self._register(self.prepared.design.blocks)
+
+    @property
+    def whole(self) -> SubmodelFit:
+        return SubmodelFit(self._fit.rank, self._fit.deviance)
+
+    def fit(self, blocks: Sequence[Block]) -> SubmodelFit:
+        self.prepare(blocks)
+        columns = np.array([j for block in blocks for j in self._places[block.key][1]], dtype=int)
+        factor = drop_aliased(reduce_columns(self._upper, columns), self._tol)
+        return SubmodelFit(factor.rank, factor.rss if factor.rank < self._fit.nobs else 0.0)
+
+    def prepare(self, blocks: Iterable[Block]) -> None:
+        """Reduce any new ones of these blocks, all in one pass."""
+        if self._register(blocks):
+            matrix = self.matrix([block for block, _ in self._places.values()])
+            self._upper = reduce(matrix, self._fit.less_offset, self._fit.prior_weights)
+
+    def _register(self, blocks: Iterable[Block]) -> bool:
+        before = len(self._places)
+        for block in blocks:
+            if block.key not in self._places:
+                start, self._width = self._width, self._width + len(block.names)
+                self._places[block.key] = block, range(start, self._width)
+        return len(self._places) > before
+
+    def criterion(self, terms: Terms, k: float) -> float:
+        """Unlike `AIC`, this leaves out the likelihood's constant."""
+        (rank, rss), n = self.fit(self.design(terms).blocks), len(self._fit.observed)
+        parameters = rank + n - self._fit.nobs  # R counts each row of zero weight as one
+        return n * math.log(rss / n) + k * parameters if rss else -math.inf
+
+    def change_columns(
+        self, ranks: Array, deviances: Array, sign: int, test: str, k: float
+    ) -> dict[str, Column]:
+        n = len(self._fit.observed)
+        misfits = n * np.log(deviances / n)  # -2 log L, up to a constant
+        columns = {
+            "Sum of Sq": Column.of(gains(deviances, sign)).after_blank(),
+            "RSS": Column.of(deviances),
+            "AIC": Column.of(misfits + k * ranks),
+        }
+        if test == "F":
+            columns |= single_term_f_tests(ranks, deviances, sign, self._fit.nobs)
+        elif test == "Chisq":
+            columns |= single_term_ratio_tests(ranks, misfits, sign, None)
+        return columns
+
+    @np.errstate(all="ignore")
+    def sequential_table(self, test: str | bool | None) -> AnovaTable:
+        if read_test(test, "F") != "F":
+            raise BroomishError("The table of one lm() has F tests only. Leave test= out.")
+        fit, factor, design = self._fit, self._factor, self.prepared.design
+        if fit.deviance < 1e-10 * factor.explained:
+            warn("ANOVA F-tests on an essentially perfect fit are unreliable.")
+        owners, size = design.assign[factor.kept], len(design.terms.terms) + 1
+        df = np.bincount(owners, minlength=size)[1:]
+        squares = np.bincount(owners, factor.effects[factor.kept] ** 2, size)[1:][df > 0]
+        labels, df = [label for label, own in zip(design.terms.labels, df) if own], df[df > 0]
+        statistic, p_value = f_test(squares, df, fit.dispersion, fit.df_residual)
+        columns = {
+            "Df": Column.of(np.append(df, fit.df_residual)),
+            "Sum Sq": Column.of(np.append(squares, fit.deviance)),
+            "Mean Sq": Column.of(np.append(squares / df, fit.dispersion)),
+            "F value": statistic.before_blank(),
+            "Pr(>F)": p_value.before_blank(),
+        }
+        heading = "Analysis of Variance Table\n", self.response_line
+        return AnovaTable(heading, [*labels, "Residuals"], columns)
+
+    def marginal_table(self, kind: int, test: str | bool | None) -> AnovaTable:
+        read_marginal_test(test, ["F"])
+        require_error_df(self._fit.df_residual)
+        if kind == 3 and self._fit.rank < len(self.prepared.design.names):
+            raise BroomishError(
+                "Type III tests are undefined when coefficients are aliased. Use type=2, or leave "
+                "the aliased terms out."
+            )
+        terms = MarginalTerms.of(self, kind, with_intercept=True)
+        heading = terms.title("Anova Table"), self.response_line
+        return terms.f_table(heading, self._fit.deviance, self._fit.df_residual)
+
+    def comparison_table(
+        self, others: Sequence[SumsOfSquares], test: str | bool | None
+    ) -> AnovaTable:
+        models = [own.model for own in (self, *others)]
+        largest = min(models, key=lambda model: model.df_residual).least_squares
+        tests = partial(
+            change_tests,
+            read_test(test, "F"),
+            dispersion=largest.dispersion,
+            error_df=largest.df_residual,
+        )
+        return side_by_side(models, "Variance", ("Res.Df", "RSS", "Df", "Sum of Sq"), tests)

@@ -1,0 +1,1 @@
+"""Errors, argument checks, limits and the generic verbs."""

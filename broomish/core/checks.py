@@ -1,0 +1,129 @@
+"""Checks of the arguments that users pass, worded alike everywhere."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import math
+import numbers
+from collections.abc import Callable, Collection
+from typing import Any, NamedTuple, ParamSpec, TypeVar
+
+import numpy as np
+from pandas.api.types import is_integer, is_list_like
+
+from broomish.core.errors import BroomishError, CallError, Unsupported, listing, shown, suggestion
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+def completion(start: str, names: Collection[str]) -> str | None:
+    """The name that is `start`, or else the only one that begins with it."""
+    matches = [start] if start in names else [n for n in names if start and n.startswith(start)]
+    return matches[0] if len(matches) == 1 else None
+
+
+def choose(option: str, value: object, choices: Collection[str]) -> str:
+    """The choice that `value` names. As in R, an unambiguous abbreviation will do."""
+    if isinstance(value, str) and (choice := completion(value, choices)) is not None:
+        return choice
+    raise BroomishError(
+        f"{option}={shown(value)} is not supported.{suggestion(str(value), choices)} "
+        f"Choose from {listing(choices, 20)}."
+    )
+
+
+def check_level(option: str, level: float) -> None:
+    """Refuse a confidence level that is not a proportion."""
+    is_number = isinstance(level, numbers.Real)
+    if not (is_number and 0 < level < 1):
+        meant = level / 100 if is_number and 1 < level < 100 else 0.95
+        raise BroomishError(
+            f"{option}={level!r} must lie between 0 and 1: "
+            f"write {option}={meant:g} for {100 * meant:g}%."
+        )
+
+
+def check_positive(option: str, value: float, or_zero: bool = False) -> None:
+    """Refuse a tuning constant, penalty or tolerance that is not a positive number."""
+    if not (isinstance(value, numbers.Real) and (0 < value < math.inf or (or_zero and value == 0))):
+        raise BroomishError(f"{option}={value!r} must be a positive number.")
+
+
+def check_count(option: str, value: int, least: int = 1) -> None:
+    """Refuse a count that is not a whole number."""
+    if not (isinstance(value, numbers.Integral) and value >= least):
+        raise BroomishError(f"{option}={value!r} must be a whole number, {least} or more.")
+
+
+class _Kind(NamedTuple):
+    words: str
+    fits: Callable[[Any], object]
+
+
+_KINDS = {
+    "None": _Kind("", lambda v: v is None),
+    "str": _Kind("a string", lambda v: isinstance(v, str)),
+    # R's switches may be numbers, as in trace = 0. The text "FALSE" would be true.
+    "bool": _Kind("True or False", lambda v: isinstance(v, int | np.integer | np.bool_) and v >= 0),
+    "int": _Kind("a whole number", is_integer),
+    "float": _Kind("a number", lambda v: is_integer(v) or isinstance(v, float | np.floating)),
+    "Sequence[str]": _Kind(
+        "a list of strings", lambda v: is_list_like(v) and all(isinstance(s, str) for s in v)
+    ),
+}
+
+
+@functools.cache
+def _plain_kinds(annotation: object) -> tuple[_Kind, ...]:
+    names = str(annotation).split(" | ")
+    return tuple(_KINDS[name] for name in names) if _KINDS.keys() >= set(names) else ()
+
+
+@functools.lru_cache(maxsize=256)
+def _parameters(function: Callable[..., Any]) -> dict[str, inspect.Parameter]:
+    return dict(inspect.signature(function).parameters)
+
+
+def check_arguments(
+    name: str, function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]
+) -> None:
+    """Refuse what does not fit the signature, or a plain annotation such as ``str | None``."""
+    known = _parameters(function)
+    forms = {parameter.kind for parameter in known.values()}
+    positional = [key for key, p in known.items() if p.kind is p.POSITIONAL_OR_KEYWORD]
+    for keyword in kwargs:
+        if keyword not in known and inspect.Parameter.VAR_KEYWORD not in forms:
+            raise CallError(
+                f"{name}() has no argument {keyword!r}.{suggestion(keyword, known)} "
+                f"Its arguments are {', '.join(known)}."
+            )
+    if len(args) > len(positional) and inspect.Parameter.VAR_POSITIONAL not in forms:
+        raise CallError(f"{name}() takes only {', '.join(positional)} by position. Name the rest.")
+    for keyword, value in (*zip(positional, args), *kwargs.items()):
+        kinds = _plain_kinds(known[keyword].annotation) if keyword in known else ()
+        # The parser has better advice for a formula.
+        if kinds and keyword != "formula" and not any(kind.fits(value) for kind in kinds):
+            wanted = " or ".join(kind.words for kind in kinds if kind.words)
+            raise BroomishError(f"{keyword}={shown(value)} must be {wanted}.")
+
+
+def call_checked(
+    name: str, function: Callable[..., T], args: tuple[Any, ...], kwargs: dict[str, Any]
+) -> T:
+    check_arguments(name, function, args, kwargs)
+    try:
+        return function(*args, **kwargs)
+    except Unsupported as refusal:
+        raise refusal.naming(name) from None
+
+
+def public(function: Callable[P, T]) -> Callable[P, T]:
+    """Make a function check its arguments, and put its name to a model's refusal."""
+
+    @functools.wraps(function)
+    def checked(*args: P.args, **kwargs: P.kwargs) -> T:
+        return call_checked(function.__name__, function, args, kwargs)
+
+    return checked

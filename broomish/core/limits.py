@@ -1,0 +1,35 @@
+"""Limits far above real use, which turn a runaway formula into a quick refusal."""
+
+from typing import NamedTuple
+
+from broomish.core.errors import BroomishError
+
+
+class Limit(NamedTuple):
+    """The most that broomish allows of something, and what to do instead."""
+
+    most: int
+    unit: str
+    remedy: str
+
+    def check(self, amount: float, subject: str) -> None:
+        if amount > self.most:
+            raise BroomishError(
+                f"{subject} exceeds the limit of {self.most:,} {self.unit}. {self.remedy}"
+            )
+
+
+FORMULA_LENGTH = Limit(100_000, "characters", "Write '.' for all the other columns.")
+NESTING = Limit(50, "levels of nesting", "Compute the inner part as a column of the data.")
+TERMS = Limit(5_000, "terms", "Cap the order of interactions, as in (a + b + c)^2.")
+TERM_PRODUCTS = Limit(1_000_000, "products of terms", TERMS.remedy)
+RANGE_LENGTH = Limit(10_000_000, "values", "Use a comparison, or pass a vector.")
+EXTRA_ROWS = Limit(10_000, "rows more than the data has", "Apply it to a column.")
+DEGREE = Limit(100, "in degree", "For a flexible curve use a spline, such as ns(x, 10).")
+LEVELS = Limit(100_000, "levels", "Use fewer groups.")
+WIDTH = Limit(
+    5_000, "columns", "Use fewer terms, or check for an identifier that is taken as a factor."
+)
+MADE_UP = Limit(20_000_000, "values beyond the data's rows", "Use shorter ranges, or fewer.")
+HELD = Limit(500_000_000, "numbers held at once", "Use fewer columns, or a sample of the rows.")
+REPS = Limit(1_000_000, "replicates", "A few thousand are enough for most intervals.")

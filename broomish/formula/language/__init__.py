@@ -1,0 +1,1 @@
+"""R's expressions: parsing, deparsing and evaluation."""

@@ -1,0 +1,1 @@
+"""Classical tests of samples."""

@@ -1,0 +1,1 @@
+"""Matrices in blocks of rows, their QR factor, and a spline."""

@@ -1,0 +1,90 @@
+"""What `lm`, `rlm` and `glm` share: R's components, and parts of their printouts."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from broomish.base.formula_model import FormulaModel
+from broomish.base.linear import LinearFit
+from broomish.base.model import FittedModel
+from broomish.base.parameters import Parameters
+from broomish.base.regression import Regression
+from broomish.linalg.qr import Factorization
+from broomish.text import layout
+from broomish.text.numerals import format_numbers, zap_small
+from broomish.text.tables import coefficient_table
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class RegressionModel(FormulaModel, Regression):
+    _fit: LinearFit
+
+    @property
+    def linear_fit(self) -> LinearFit:
+        return self._fit
+
+    @property
+    def rank(self) -> int:
+        return self._fit.rank
+
+    @property
+    def residuals(self) -> pd.Series:
+        return self.cases.by_row(self._fit.working_residuals)
+
+    @property
+    def fitted_values(self) -> pd.Series:
+        return self.cases.by_row(self._fit.means)
+
+    @property
+    def weights(self) -> pd.Series | None:
+        return None if self.case_weights is None else self.cases.by_row(self.case_weights)
+
+    # R completes these abbreviations, and course code relies on it.
+    coef, resid, fitted = FittedModel.coefficients, residuals, fitted_values
+
+    def _parameters(self, factor: Factorization, dispersion: float, df: float) -> Parameters:
+        covariance = factor.with_aliased(dispersion * factor.unscaled_covariance())
+        return Parameters(self.prepared.design.names, self._fit.estimates, covariance, df)
+
+    def _summary_basics(self, factor: Factorization, df_residual: int) -> dict[str, Any]:
+        parameters, kept = self.for_inference(), factor.kept
+        names = parameters.index()
+        return {
+            "coefficients": pd.DataFrame(parameters.summary_columns(), names).take(kept),
+            "aliased": pd.Series(np.isnan(parameters.estimates), names),
+            "df": (self.rank, df_residual, len(names)),
+            "cov_unscaled": pd.DataFrame(factor.unscaled_covariance(), names[kept], names[kept]),
+        }
+
+    def _coefficient_lines(self, digits: int = 4, gap: int = 2) -> str:
+        names, cells = self.prepared.design.names, format_numbers(self._fit.estimates, digits)
+        if not names:
+            return "No coefficients\n"
+        return f"Coefficients:\n{layout.named_vector(names, cells, gap)}"
+
+    def _coefficient_tests(self) -> str:
+        parameters = self.parameters
+        if not parameters.names:
+            return "No Coefficients\n"
+        aliased = np.isnan(parameters.estimates)
+        note = f" ({aliased.sum()} not defined because of singularities)" if aliased.any() else ""
+        table = coefficient_table(parameters.names, parameters.summary_columns(), aliased)
+        return f"Coefficients:{note}\n{table}"
+
+    def _residual_lines(self, df: int, zapped: bool) -> str:
+        residuals = self._fit.deviance_residuals
+        if df > 5:
+            quartiles = np.quantile(residuals, [0, 0.25, 0.5, 0.75, 1])
+            cells = format_numbers(zap_small(quartiles, 5) if zapped else quartiles, 4)
+            return layout.named_vector(("Min", "1Q", "Median", "3Q", "Max"), cells)
+        if df == 0:
+            return f"ALL {self.rank} residuals are 0: no residual degrees of freedom!\n"
+        labels = list(map(str, self.cases.labels(self.cases.rows)))
+        return layout.named_vector(labels, format_numbers(residuals, 4))
+
+    def _deleted_line(self) -> str:
+        return f"  {note}\n" if (note := self.deleted_note()) else ""

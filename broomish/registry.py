@@ -1,0 +1,106 @@
+"""Which function answers each verb for each type."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from broomish.adapters.parsnip import ModelFit, augment_fit, predict_fit
+from broomish.adapters.statsmodels.table import StatsmodelsResults, adapt
+from broomish.base.anova_table import AnovaTable
+from broomish.base.grouped import Groups
+from broomish.base.htest import HypothesisTest
+from broomish.base.model import FittedModel, as_model
+from broomish.base.refit import update_groups, update_model
+from broomish.base.summary import Summary, summarise_groups, summarise_model
+from broomish.comparison.anova import anova_model
+from broomish.core.verbs import (
+    anova,
+    augment,
+    confint,
+    glance,
+    plot,
+    predict,
+    summary,
+    tidy,
+    update,
+)
+from broomish.diagnostics.conditions import Conditions
+from broomish.diagnostics.transformations import BoxCox
+from broomish.inference.confint import confint_model
+from broomish.inference.predict import predict_model
+from broomish.inputs.frames import ForeignTable
+from broomish.plots.diagnostic import plot_model
+from broomish.plots.teaching import (
+    plot_bootstrap,
+    plot_boxcox,
+    plot_conditions,
+    plot_permutation_test,
+)
+from broomish.resampling.bootstrap import Bootstrap
+from broomish.resampling.permutation import PermutationTest
+from broomish.tables.frame_summary import summarise_column, summarise_frame
+from broomish.tidiers.augment import augment_model
+from broomish.tidiers.grouped import glance_groups, tidy_groups
+from broomish.tidiers.models import glance_model, glance_summary, tidy_model, tidy_summary
+from broomish.tidiers.results import (
+    glance_anova,
+    tidy_anova,
+    tidy_bootstrap,
+    tidy_boxcox,
+    tidy_conditions,
+    tidy_permutation_test,
+    tidy_test,
+)
+
+_MODELS = (FittedModel, ModelFit, StatsmodelsResults)
+
+METHODS: dict[Any, dict[Any, Callable[..., Any]]] = {
+    as_model: {ModelFit: ModelFit.extract_fit_engine, StatsmodelsResults: adapt},
+    tidy: {
+        _MODELS: tidy_model,
+        Groups: tidy_groups,
+        Summary: tidy_summary,
+        AnovaTable: tidy_anova,
+        HypothesisTest: tidy_test,
+        BoxCox: tidy_boxcox,
+        Conditions: tidy_conditions,
+        Bootstrap: tidy_bootstrap,
+        PermutationTest: tidy_permutation_test,
+    },
+    glance: {
+        _MODELS: glance_model,
+        Groups: glance_groups,
+        Summary: glance_summary,
+        AnovaTable: glance_anova,
+        HypothesisTest: tidy_test,
+    },
+    augment: {(FittedModel, Groups, StatsmodelsResults): augment_model, ModelFit: augment_fit},
+    summary: {
+        (FittedModel, ModelFit): summarise_model,
+        Groups: summarise_groups,
+        (pd.DataFrame, ForeignTable, dict): summarise_frame,
+        (pd.Series, np.ndarray, pd.Categorical, list): summarise_column,
+    },
+    confint: {_MODELS: confint_model},
+    predict: {(FittedModel, StatsmodelsResults): predict_model, ModelFit: predict_fit},
+    anova: {(FittedModel, ModelFit): anova_model},
+    update: {FittedModel: update_model, Groups: update_groups},
+    plot: {
+        _MODELS: plot_model,
+        BoxCox: plot_boxcox,
+        Bootstrap: plot_bootstrap,
+        PermutationTest: plot_permutation_test,
+        Conditions: plot_conditions,
+    },
+}
+
+
+def register() -> None:
+    for verb, methods in METHODS.items():
+        for kinds, method in methods.items():
+            for kind in kinds if isinstance(kinds, tuple) else [kinds]:
+                verb.register(kind)(method)

@@ -1,0 +1,1 @@
+"""R's number formats and table layout."""
