@@ -94,6 +94,17 @@ def reweighted_jobs(rows, columns):
     yield Job(f"Logistic glm + tidy, {rows:,} x {columns}", d, contenders, tolerance=1e-6)
 
 
+def ordinal_jobs(rows, columns):
+    d = make_data(rows, columns)
+    f = "cut(y, c(-Inf, -1, 0, 1, Inf)) ~ " + " + ".join(f"x{j + 1}" for j in range(columns))
+    contenders = {
+        "broomish": lambda: slope(br.tidy(br.polr(f, d))),
+        "MASS": f"tidy(polr({f}, d, Hess = TRUE))$estimate[2]",
+    }
+    # MASS stops its search near the fourth digit.
+    yield Job(f"polr + tidy, {rows:,} x {columns}", d, contenders, tolerance=1e-3)
+
+
 def many_model_jobs():
     d, f = make_data(100_000, 2, group_size=100), "y ~ x1 + x2"
     frame = pl.from_pandas(d)
@@ -123,6 +134,8 @@ def jobs():
     yield from linear_jobs(1_000_000, 10, levels=20)
     yield from reweighted_jobs(100, 2)
     yield from reweighted_jobs(100_000, 10)
+    yield from ordinal_jobs(100, 2)
+    yield from ordinal_jobs(100_000, 10)
     yield from many_model_jobs()
 
 
