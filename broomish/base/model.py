@@ -7,7 +7,7 @@ model: each member refuses until the model provides it.
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -60,6 +60,10 @@ class FittedModel(Pipeable, Record):
     def n_coefficients(self) -> int:
         """How many of the parameters, from the first, R's ``coef`` and ``confint`` report."""
         return len(self.parameters.names)
+
+    def tidied(self, columns: Columns) -> Columns:
+        """What `tidy` shows of its table of the parameters. An override may add keywords."""
+        return columns
 
     @property
     def coeftest_df(self) -> float:
@@ -192,3 +196,18 @@ def as_model(x: Any) -> FittedModel:
     if not isinstance(x, FittedModel):
         raise Unsupported(f"needs a model, such as the result of lm(), not {type(x).__name__}.")
     return x
+
+
+def refuse_variance(model: FittedModel, options: PredictOptions) -> None:
+    if options.needs_variance:
+        raise model.lacks("standard errors or intervals for its predictions")
+
+
+def class_predictions(
+    model: FittedModel, chances: Array, classes: Sequence[str], options: PredictOptions
+) -> Columns:
+    """The likeliest class, or each one's probability, from `chances` of shape (rows, classes)."""
+    refuse_variance(model, options)
+    if options.type == "probs":
+        return dict(zip(classes, chances.T))
+    return {"fit": pd.Categorical.from_codes(chances.argmax(axis=1), classes)}

@@ -15,6 +15,9 @@ from scipy import special
 from broomish.core.arrays import Array, fresh_index
 from broomish.probability.distributions import lower_t_quantile
 
+WITH_P_VALUES = ("std.error", "statistic", "p.value")
+WITHOUT_P_VALUES = WITH_P_VALUES[:2]
+
 
 @functools.lru_cache(maxsize=256)
 def critical_value(alpha: float, df: float) -> float:
@@ -32,7 +35,8 @@ class Parameters:
     estimates: Array  # NaN where aliased
     covariance: Array
     df: float
-    has_p_values: bool = True
+    reports: tuple[str, ...] = WITH_P_VALUES  # the columns that broom gives after the estimate
+    ancillary: Array | None = None  # marks those, such as a variance, that are never exponentiated
     # Columns of `tidy` that tell kinds of parameter apart, before `term` and after the rest.
     leading: Mapping[str, Sequence[Any]] = field(default_factory=dict)
     trailing: Mapping[str, Sequence[Any]] = field(default_factory=dict)
@@ -49,8 +53,8 @@ class Parameters:
         return fresh_index(self.labels)
 
     def with_covariance(self, covariance: Array, df: float) -> Parameters:
-        kinds = self.leading, self.trailing
-        return Parameters(self.names, self.estimates, covariance, df, self.has_p_values, *kinds)
+        layout = self.reports, self.ancillary, self.leading, self.trailing
+        return Parameters(self.names, self.estimates, covariance, df, *layout)
 
     @property
     @np.errstate(invalid="ignore")
@@ -67,10 +71,31 @@ class Parameters:
         lower = -np.abs(self.statistics)
         return 2 * (special.ndtr(lower) if math.isinf(self.df) else special.stdtr(self.df, lower))
 
+    def wald_chi_squared(self) -> float:
+        """The statistic of the hypothesis that all the parameters are 0."""
+        z, spread = self.statistics, self.std_errors
+        return float(
+            z @ np.linalg.pinv(self.covariance / spread / spread[:, None], hermitian=True) @ z
+        )
+
+    def take(self, positions: Array) -> Parameters:
+        """Some of the parameters, or all in another order."""
+
+        def picked(columns: Mapping[str, Sequence[Any]]) -> dict[str, Sequence[Any]]:
+            return {name: [values[j] for j in positions] for name, values in columns.items()}
+
+        return Parameters(
+            [self.names[j] for j in positions],
+            self.estimates[positions],
+            self.covariance[np.ix_(positions, positions)],
+            *(self.df, self.reports, None if self.ancillary is None else self.ancillary[positions]),
+            *(picked(self.leading), picked(self.trailing)),
+        )
+
     def summary_columns(self) -> dict[str, Array]:
         """The columns of R's table of coefficients. Those without p-values are as MASS has them."""
         columns = {"Std. Error": self.std_errors}
-        if not self.has_p_values:
+        if "p.value" not in self.reports:
             return {"Value": self.estimates, **columns, "t value": self.statistics}
         letter = "z" if math.isinf(self.df) else "t"
         tests = {f"{letter} value": self.statistics, f"Pr(>|{letter}|)": self.p_values}

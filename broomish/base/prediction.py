@@ -82,7 +82,7 @@ class LinearPredictor:
             df = self.df if options.df is None else options.df
             margin = critical_value(1 - options.level, df) * spread
             columns["lwr"], columns["upr"] = linear - margin, linear + margin
-        if options.type == "response" and self.link is not None:
+        if options.type in ("response", "risk") and self.link is not None:
             columns = {name: self.link.mean(values) for name, values in columns.items()}
             if "lwr" in columns:  # a link may be decreasing
                 columns["lwr"], columns["upr"] = np.sort([columns["lwr"], columns["upr"]], axis=0)

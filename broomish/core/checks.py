@@ -87,7 +87,11 @@ def _parameters(function: Callable[..., Any]) -> dict[str, inspect.Parameter]:
 
 
 def check_arguments(
-    name: str, function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]
+    name: str,
+    function: Callable[..., Any],
+    args: tuple[Any, ...],
+    kwargs: dict[str, Any],
+    also_known: tuple[str, ...] = (),
 ) -> None:
     """Refuse what does not fit the signature, or a plain annotation such as ``str | None``."""
     known = _parameters(function)
@@ -95,9 +99,10 @@ def check_arguments(
     positional = [key for key, p in known.items() if p.kind is p.POSITIONAL_OR_KEYWORD]
     for keyword in kwargs:
         if keyword not in known and inspect.Parameter.VAR_KEYWORD not in forms:
+            names = [*also_known, *list(known)[len(args) if also_known else 0 :]]
             raise CallError(
-                f"{name}() has no argument {keyword!r}.{suggestion(keyword, known)} "
-                f"Its arguments are {', '.join(known)}."
+                f"{name}() has no argument {keyword!r}.{suggestion(keyword, names)} "
+                f"Its arguments are {', '.join(names)}."
             )
     if len(args) > len(positional) and inspect.Parameter.VAR_POSITIONAL not in forms:
         raise CallError(f"{name}() takes only {', '.join(positional)} by position. Name the rest.")

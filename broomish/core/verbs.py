@@ -35,7 +35,7 @@ def generic(declaration: Callable[..., Result]) -> Verb[Result]:
     @functools.wraps(methods)
     def verb(x: Any, *args: Any, **kwargs: Any) -> Result:
         if (method := methods.dispatch(type(x))) is declaration:
-            kinds = sorted(kind.__name__ for kind in methods.registry if kind is not object)
+            kinds = sorted({kind.__name__ for kind in methods.registry if kind is not object})
             raise BroomishError(
                 f"{name}() does not support {type(x).__name__}. Pass a fitted model or another "
                 f"supported result: {', '.join(kinds)}. To add a type, use @{name}.register."

@@ -160,7 +160,7 @@ def _from_objects(column: Any, name: str) -> Vector:
         return _integers(doubles, column) if all_are(numbers.Integral) else Vector(doubles)
     if all_are(datetime.date, np.datetime64) or all_are(datetime.timedelta):
         is_span = all_are(datetime.timedelta)
-        is_mixed = len({getattr(value, "tzinfo", None) for value in values}) > 1
+        is_mixed = len({str(getattr(value, "tzinfo", None)) for value in values}) > 1
         times = _from_times(
             pd.to_timedelta(values) if is_span else pd.to_datetime(values, utc=is_mixed)
         )

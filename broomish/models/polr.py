@@ -18,7 +18,8 @@ from broomish.base.call import ModelCall
 from broomish.base.data import ModelData
 from broomish.base.formula_model import FormulaModel
 from broomish.base.grouped import By, FitOptions, Groups, fit_call
-from broomish.base.parameters import Likelihood, Parameters
+from broomish.base.model import class_predictions
+from broomish.base.parameters import WITHOUT_P_VALUES, Likelihood, Parameters
 from broomish.base.prediction import PredictOptions, warn_if_inestimable
 from broomish.base.submodels import SubmodelFit, Submodels
 from broomish.comparison.likelihoods import LikelihoodRatios
@@ -122,11 +123,6 @@ def _weighted_ordered_model() -> Any:
             """Less a term that is 0 at the maximum, so that it is negative definite everywhere."""
             return self._derivatives(params)[2]
 
-        def jacobian(self, params: Array) -> Array:
-            """Of the coefficients and thresholds, by the parameters."""
-            gaps = np.append(1, np.exp(params[self.k_vars + 1 :]))
-            return linalg.block_diag(np.eye(self.k_vars), np.tri(len(gaps)) * gaps)
-
         def _derivatives(self, params: Array) -> tuple[Array, Array, Array]:
             if self._last is None or not np.array_equal(params, self._last[0]):
                 bounds = np.clip(self._bounds(params), -_FAR, _FAR)
@@ -136,7 +132,7 @@ def _weighted_ordered_model() -> Any:
                 scores = first[1, :, None] * upper - first[0, :, None] * lower
                 hessian = (second[1] * upper.T) @ upper - (second[0] * lower.T) @ lower
                 hessian -= (self.weights * scores.T) @ scores
-                chain = self.jacobian(params)
+                chain = threshold_jacobian(params, self.k_vars)
                 self._last = params.copy(), self.weights @ scores @ chain, chain.T @ hessian @ chain
             return self._last
 
@@ -192,7 +188,7 @@ class _Response:
         back[n_slopes:, :n_slopes] = -slopes[0]
         thresholds = model.transform_threshold_params(maximum.params)[1:-1]
         estimates = back @ np.append(maximum.params[:n_slopes], thresholds)
-        back = back @ model.jacobian(maximum.params)
+        back = back @ threshold_jacobian(maximum.params, n_slopes)
         return _Fit(
             factor,
             spread(estimates[:n_slopes], factor.kept[1:], len(x), 0),
@@ -209,6 +205,12 @@ class _Response:
         return _weighted_ordered_model()(y, x, self.offset[rows], self.weights[rows], self.method)
 
 
+def threshold_jacobian(params: Array, n_slopes: int) -> Array:
+    """How the coefficients and thresholds move with OrderedModel's own parameters."""
+    gaps = np.append(1, np.exp(params[n_slopes + 1 :]))
+    return linalg.block_diag(np.eye(n_slopes), np.tri(len(gaps)) * gaps)
+
+
 def _as_gaps(thresholds: Array) -> Array:
     return np.append(thresholds[0], np.log(np.diff(thresholds)))
 
@@ -221,6 +223,17 @@ def _with_intercept(matrix: Matrix, design: Design) -> Array:
 def _names(design: Design, columns: Array) -> list[str]:
     """Of these of the columns that `_with_intercept` gives."""
     return [design.names[j - (not design.terms.has_intercept)] for j in columns]
+
+
+def ordinal_parameters(
+    names: Sequence[str], classes: Sequence[str], estimates: Array, covariance: Array
+) -> Parameters:
+    """The coefficients with these `names`, and then the thresholds between the `classes`."""
+    thresholds = list(map("|".join, itertools.pairwise(classes)))
+    kinds = {"coef.type": ["coefficient"] * len(names) + ["scale"] * len(thresholds)}
+    return Parameters(
+        [*names, *thresholds], estimates, covariance, math.inf, WITHOUT_P_VALUES, trailing=kinds
+    )
 
 
 class Settings(NamedTuple):
@@ -296,13 +309,7 @@ class OrdinalModel(FormulaModel):
     @cached_property
     def parameters(self) -> Parameters:
         names = _names(self.prepared.design, self._fit.factor.kept[1:])
-        thresholds = list(map("|".join, itertools.pairwise(self.lev)))
-        kinds = ["coefficient"] * len(names) + ["scale"] * len(thresholds)
-        return Parameters(
-            *(names + thresholds, self._fit.estimates, self._fit.covariance, math.inf),
-            has_p_values=False,
-            trailing={"coef.type": kinds},
-        )
+        return ordinal_parameters(names, self.lev, self._fit.estimates, self._fit.covariance)
 
     def intervals(self, columns: Array, level: float) -> tuple[Array, Array]:
         """Profile intervals. As in R, the thresholds have none."""
@@ -416,12 +423,7 @@ class OrdinalModel(FormulaModel):
         return _between(_METHODS[self.method], bounds[:, :-1], bounds[:, 1:])
 
     def _predictions(self, linear: Array, options: PredictOptions) -> Columns:
-        if options.needs_variance:
-            raise self.lacks("standard errors or intervals for its predictions")
-        chances = self._chances(linear)
-        if options.type == "probs":
-            return dict(zip(self.lev, chances.T))
-        return {"fit": pd.Categorical.from_codes(chances.argmax(axis=1), self.lev)}
+        return class_predictions(self, self._chances(linear), self.lev, options)
 
 
 class _Options(FitOptions, total=False):

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import itertools
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from broomish.core.arrays import Columns
+from broomish.core.arrays import Array, Columns
 from broomish.inputs.table import Table
 from broomish.inputs.variable import counts_rows, label_text
 
@@ -35,3 +36,12 @@ def beside(table: Table, columns: Columns) -> pd.DataFrame:
     names = {} if ".rownames" in table else row_names(table.index)
     parts = [pd.DataFrame(names, table.index), data, pd.DataFrame(columns, table.index, copy=False)]
     return pd.concat(parts[0 if names else 1 :], axis=1)
+
+
+def tukey_table(
+    levels: Sequence[str], estimates: Array, low: Array, high: Array, p_values: Array
+) -> pd.DataFrame:
+    """The values are for each later level less each earlier one, in R's order."""
+    contrasts = [f"{later}-{earlier}" for earlier, later in itertools.combinations(levels, 2)]
+    first = {"term": "group", "contrast": contrasts, "null.value": 0.0, "estimate": estimates}
+    return pd.DataFrame({**first, "conf.low": low, "conf.high": high, "adj.p.value": p_values})

@@ -10,10 +10,12 @@ import pandas as pd
 from broomish.base.model import as_model
 from broomish.base.summary import Summary
 from broomish.core.arrays import Columns
-from broomish.core.checks import check_level
+from broomish.core.checks import check_arguments, check_level
 from broomish.core.verbs import glance, tidy
 from broomish.inference.covariance import covariance_matrix
 from broomish.tidiers.assemble import one_row
+
+_MEMBERS = {"std.error": "std_errors", "statistic": "statistics", "p.value": "p_values"}
 
 
 def tidy_columns(
@@ -22,9 +24,13 @@ def tidy_columns(
     conf_level: float = 0.95,
     exponentiate: bool = False,
     vcov: Any = None,
+    **own: Any,
 ) -> Columns:
     check_level("conf_level", conf_level)
     model = as_model(x)
+    if own:
+        shared = ("conf_int", "conf_level", "exponentiate", "vcov")
+        check_arguments("tidy", type(model).tidied, (model, {}), own, also_known=shared)
     parameters = model.for_inference()
     if vcov is not None:
         parameters = parameters.with_covariance(covariance_matrix(model, vcov), model.coeftest_df)
@@ -32,21 +38,19 @@ def tidy_columns(
         **parameters.leading,
         "term": np.array(parameters.names, dtype=object),
         "estimate": parameters.estimates.copy(),
-        "std.error": parameters.std_errors,
-        "statistic": parameters.statistics,
+        **{name: getattr(parameters, _MEMBERS[name]) for name in parameters.reports},
     }
-    if parameters.has_p_values:
-        columns["p.value"] = parameters.p_values
     if conf_int and vcov is None:
         limits = model.intervals(np.arange(len(parameters.names)), conf_level)
         columns["conf.low"], columns["conf.high"] = limits
     elif conf_int:
         columns["conf.low"], columns["conf.high"] = parameters.interval(conf_level)
     if exponentiate:
-        with np.errstate(over="ignore"):
-            scaled = columns.keys() & {"estimate", "conf.low", "conf.high"}
-            columns |= {name: np.exp(columns[name]) for name in scaled}
-    return {**columns, **parameters.trailing}
+        kept = False if parameters.ancillary is None else parameters.ancillary
+        for name in columns.keys() & {"estimate", "conf.low", "conf.high"}:
+            with np.errstate(over="ignore"):
+                columns[name] = np.where(kept, columns[name], np.exp(columns[name]))
+    return model.tidied({**columns, **parameters.trailing}, **own)
 
 
 def tidy_model(
@@ -55,8 +59,11 @@ def tidy_model(
     conf_level: float = 0.95,
     exponentiate: bool = False,
     vcov: Any = None,
+    **own: Any,
 ) -> pd.DataFrame:
-    return pd.DataFrame(tidy_columns(x, conf_int, conf_level, exponentiate, vcov), copy=False)
+    return pd.DataFrame(
+        tidy_columns(x, conf_int, conf_level, exponentiate, vcov, **own), copy=False
+    )
 
 
 def glance_model(x: Any) -> pd.DataFrame:

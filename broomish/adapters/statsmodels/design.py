@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,6 +19,8 @@ from broomish.core.errors import BroomishError, listing
 from broomish.formula.design import INTERCEPT
 from broomish.inputs.convert import measurements
 
+# Where statsmodels keeps the meaning of a formula, by version and by model.
+_SPECS = ("model_spec", "design_info", "model_spec_linear", "design_info_linear")
 _CONSTANTS = ("const", "Intercept", INTERCEPT)
 
 
@@ -34,9 +37,10 @@ class ExogDesign:
     spec: Any  # patsy's DesignInfo or formulaic's ModelSpec; None for arrays
 
     @classmethod
-    def of(cls, model: Any, width: int) -> ExogDesign:
-        spec = getattr(model.data, "model_spec", None) or getattr(model.data, "design_info", None)
-        return cls(tuple(map(str, (model.exog_names or ())[:width])), spec)
+    def of(cls, model: Any, names: Sequence[str]) -> ExogDesign:
+        places = itertools.product((model.data, model), _SPECS)
+        spec = next(filter(None, (getattr(owner, name, None) for owner, name in places)), None)
+        return cls(tuple(map(str, names)), spec)
 
     @property
     def is_patsy(self) -> bool:
@@ -112,7 +116,8 @@ class ExogDesign:
                 warnings.filterwarnings("error", message=".*categories outside.*")
                 if self.is_patsy:
                     return patsy.dmatrix(self.spec, frame, return_type="dataframe")
-                return pd.DataFrame(self.spec.get_model_matrix(frame, context={"np": np, "pd": pd}))
+                spec = self.spec.update(na_action="drop")
+                return pd.DataFrame(spec.get_model_matrix(frame, context={"np": np, "pd": pd}))
         except Exception as error:
             raise BroomishError(f"newdata does not suit the model's formula: {error}") from error
 

@@ -30,6 +30,12 @@ _DISCRETE = {
 }
 
 
+def family_of_model(model: Any, is_quasi: bool = False) -> Family:
+    if (name := type(model).__name__) in _DISCRETE:
+        return Family.named(*_DISCRETE[name])
+    return family_of(model.family, is_quasi)
+
+
 def family_of(distribution: Any, is_quasi: bool = False) -> Family:
     """R's family for one of statsmodels'."""
     link = next(
@@ -78,10 +84,7 @@ class _Fit(GLMFit):
 class Generalized(AdaptedRegression):
     @cached_property
     def family(self) -> Family:
-        model = self.results.model
-        if (name := type(model).__name__) in _DISCRETE:
-            return Family.named(*_DISCRETE[name])
-        return family_of(model.family, is_quasi=self.results.scale != 1)
+        return family_of_model(self.results.model, is_quasi=self.results.scale != 1)
 
     @property
     def test_df(self) -> float:
@@ -90,10 +93,6 @@ class Generalized(AdaptedRegression):
         if self.has_plain_covariance and not (is_given or self.family.has_fixed_dispersion):
             return self.results.df_resid
         return super().test_df
-
-    def _weights(self, *names: str) -> Array | None:
-        product = math.prod((getattr(self.source, name, 1) for name in names), start=1.0)
-        return None if np.all(product == 1) else np.asarray(product, dtype=float)
 
     @cached_property
     def case_weights(self) -> Array | None:
@@ -111,7 +110,7 @@ class Generalized(AdaptedRegression):
         if trials is None and self.family.is_binomial:
             trials = self._weights("var_weights")
         irls = IRLS(self.family, Outcome(y, weights, trials), self.offset, DEFAULT_MAXIT, 1e-8)
-        estimates = self.parameters.estimates
+        estimates = self.estimates[: self.width]
         with np.errstate(all="ignore"):
             point = irls.move(self.matrix, estimates)
         working = irls.working_weights(point, self.family.slope(point.eta))
@@ -125,11 +124,13 @@ class Generalized(AdaptedRegression):
         # A robust covariance can have too low a rank, and a constrained fit has no other.
         unscaled = np.asarray(self.results.normalized_cov_params, dtype=float)
         covariance = unscaled if np.isfinite(unscaled).all() else self.covariance
-        return CorrectedFactor(covariance, self.n_free, self.matrix, weights)
+        return CorrectedFactor(
+            covariance[: self.width, : self.width], self.n_free, self.matrix, weights
+        )
 
     @cached_property
     def predictor(self) -> LinearPredictor:
-        return self._predictor(self.covariance, math.inf, self.family)
+        return self._predictor(self.covariance[: self.width, : self.width], math.inf, self.family)
 
     @property
     def coeftest_df(self) -> float:

@@ -12,7 +12,7 @@ from broomish.adapters.statsmodels.factor import CorrectedFactor, CovarianceFact
 from broomish.adapters.statsmodels.results import Adapted
 from broomish.base.influence import Influence
 from broomish.base.linear import LeastSquaresFit
-from broomish.base.parameters import Likelihood
+from broomish.base.parameters import WITHOUT_P_VALUES, Likelihood
 from broomish.base.prediction import LinearPredictor
 from broomish.base.regression import Regression
 from broomish.core.arrays import Array
@@ -39,20 +39,15 @@ class AdaptedRegression(Adapted, Regression):
     def nobs(self) -> int:
         return self.linear_fit.nobs
 
-    @property
-    def observed(self) -> Array:
-        return np.asarray(self.source.endog, dtype=float)
-
     def _predictor(self, covariance: Array, df: float, *rest: Any) -> LinearPredictor:
         factor = CovarianceFactor(covariance, len(covariance))
-        return LinearPredictor(self.parameters.estimates, factor, self.nobs, 1, df, *rest)
+        return LinearPredictor(self.estimates[: self.width], factor, self.nobs, 1, df, *rest)
 
 
 class LeastSquares(AdaptedRegression):
     @property
     def case_weights(self) -> Array | None:
-        weights = self.source.weights if type(self.source).__name__ == "WLS" else 1
-        return None if np.all(weights == 1) else np.asarray(weights, dtype=float)
+        return self._weights("weights") if type(self.source).__name__ == "WLS" else None
 
     @cached_property
     def linear_fit(self) -> LeastSquaresFit:
@@ -92,7 +87,7 @@ class LeastSquares(AdaptedRegression):
 
 
 class Robust(AdaptedRegression):
-    has_p_values = False
+    reports = WITHOUT_P_VALUES
 
     @cached_property
     def linear_fit(self) -> RobustFit:

@@ -3,18 +3,23 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
+import pandas as pd
 
 from broomish.adapters.statsmodels.cases import ResultsCases
 from broomish.adapters.statsmodels.design import ExogDesign
+from broomish.adapters.statsmodels.factor import CovarianceFactor
 from broomish.adapters.statsmodels.term_names import r_expression, r_name
-from broomish.base.model import FittedModel
-from broomish.base.parameters import Parameters
+from broomish.base.model import FittedModel, refuse_variance
+from broomish.base.parameters import WITH_P_VALUES, Likelihood, Parameters
+from broomish.base.prediction import LinearPredictor, Link, PredictOptions
 from broomish.core.arrays import Array, Columns
+from broomish.core.checks import choose
 from broomish.core.errors import BroomishError
 from broomish.formula.frame import OFFSET, WEIGHTS
 from broomish.formula.language.evaluate import evaluate
@@ -30,7 +35,7 @@ from broomish.linalg.matrix import Dense
 class Adapted(FittedModel):
     results: Any  # without the wrapper that puts pandas' labels on arrays
 
-    has_p_values: ClassVar[bool] = True
+    reports: ClassVar[tuple[str, ...]] = WITH_P_VALUES
 
     @property
     def kind(self) -> str:
@@ -48,38 +53,68 @@ class Adapted(FittedModel):
     @property
     def test_df(self) -> float:
         results = self.results
-        df = getattr(results, "df_resid_inference", None) or results.df_resid
-        return df if results.use_t else math.inf
+        if not getattr(results, "use_t", False):
+            return math.inf
+        return getattr(results, "df_resid_inference", None) or results.df_resid
 
     @property
     def width(self) -> int:
         """How many of the parameters, from the first, belong to the model's columns."""
         exog = self.results.model.exog
-        return len(self.results.params) if exog is None else exog.shape[1]
+        if exog is None:  # the data was removed, or there are no columns
+            return len(self.results.params) - getattr(self.results.model, "k_extra", 0)
+        return exog.shape[1]
+
+    @property
+    def column_names(self) -> Sequence[str]:
+        return (self.results.model.exog_names or [])[: self.width]
 
     @cached_property
     def design(self) -> ExogDesign:
-        return ExogDesign.of(self.results.model, self.width)
+        return ExogDesign.of(self.results.model, self.column_names)
+
+    @property
+    def term_names(self) -> list[str]:
+        return list(map(self.design.r_name, self.design.names))
+
+    @property
+    def estimates(self) -> Array:
+        return np.asarray(self.results.params, dtype=float)
 
     @property
     def covariance(self) -> Array:
         if "scale" not in vars(self.results) and "scale" not in getattr(self.results, "_cache", {}):
             _ = self.source  # the scale has yet to be computed from the data
+        stored = (
+            getattr(self.results, f, None) for f in ("normalized_cov_params", "cov_params_default")
+        )
+        if all(matrix is None for matrix in stored):  # its Hessian could not be inverted
+            return np.full([self.estimates.size] * 2, np.nan)
         return np.asarray(self.results.cov_params(), dtype=float)
 
     @cached_property
     def parameters(self) -> Parameters:
-        names = [self.design.r_name(str(name)) for name in self.results.model.exog_names]
-        estimates = np.asarray(self.results.params, dtype=float)
-        return Parameters(names, estimates, self.covariance, self.test_df, self.has_p_values)
+        names = self.term_names + list(self.results.model.exog_names[self.width :])
+        ancillary = np.arange(len(names)) >= self.width
+        return Parameters(
+            names, self.estimates, self.covariance, self.test_df, self.reports, ancillary
+        )
+
+    def _likelihood(self, n_parameters: float) -> Likelihood:
+        """statsmodels' own log-likelihood, with R's count of parameters."""
+        return Likelihood(float(self.results.llf), n_parameters, self.nobs)
+
+    def _criteria(self) -> dict[str, Any]:
+        counts = {"df.residual": self.nobs - self.likelihood.df, "nobs": self.nobs}
+        return {**self.likelihood.glance_columns(), **counts}
 
     @property
     def nobs(self) -> float:
-        return int(self.results.nobs)
+        return int(getattr(self.results, "nobs", None) or len(self.source.endog))
 
     @property
     def observed(self) -> Array:
-        return np.asarray(self.source.endog, dtype=float)
+        return np.asarray(self.source.endog, dtype=float).ravel()
 
     @property
     def response_name(self) -> str:
@@ -95,6 +130,11 @@ class Adapted(FittedModel):
         shifts = [shift for shift in given if shift is not None and np.any(shift)]
         return sum(shifts, np.zeros(len(self.source.endog))) if shifts else None
 
+    def _weights(self, *names: str) -> Array | None:
+        """The product of those of these weights that the model has; None if all are 1."""
+        product = math.prod((getattr(self.source, name, 1) for name in names), start=1.0)
+        return None if np.all(product == 1) else np.asarray(product, dtype=float)
+
     def response_columns(self) -> Columns:
         return {self.response_name: self.observed}
 
@@ -106,7 +146,10 @@ class Adapted(FittedModel):
 
     @cached_property
     def matrix(self) -> Dense:
-        return Dense(np.asarray(self.source.exog, dtype=float).T)
+        exog = self.source.exog
+        return Dense(
+            np.empty((0, len(self.observed))) if exog is None else np.asarray(exog, float).T
+        )
 
     def new_rows(self, table: Table) -> NewRows:
         if self.offset is not None:
@@ -128,3 +171,62 @@ class Adapted(FittedModel):
         if node is None or not all(name in table for name in node.names()):
             return None
         return evaluate(node, Scope(table, Environment({}))).values
+
+
+class AdaptedLinear(Adapted):
+    """A model with one linear predictor, whose influence measures R does not report."""
+
+    @property
+    def link(self) -> Link | None:
+        return None
+
+    @property
+    def linear(self) -> Array:
+        product = self.matrix.times(self.estimates[: self.width])
+        return product if self.offset is None else product + self.offset
+
+    @cached_property
+    def predictor(self) -> LinearPredictor:
+        width = self.width
+        factor = CovarianceFactor(self.parameters.covariance[:width, :width], width)
+        return LinearPredictor(
+            self.estimates[:width], factor, len(self.cases), 1, self.test_df, self.link
+        )
+
+    @property
+    def prediction_types(self) -> tuple[str, ...]:
+        return ("response",) if self.link is None else ("link", "response")
+
+    def predict_fitted(self, options: PredictOptions) -> Columns:
+        return self._checked(options).predict(self.matrix, self.linear, options)
+
+    def predict_new(self, table: Table, options: PredictOptions) -> Columns:
+        return self._checked(options).predict_new(self.new_rows(table), table.index, options)
+
+    def _checked(self, options: PredictOptions) -> LinearPredictor:
+        if np.isnan(self.parameters.covariance[: self.width, : self.width]).any():
+            refuse_variance(self, options)
+        return self.predictor
+
+    @cached_property
+    def means(self) -> Array:
+        return self.linear if self.link is None else self.link.mean(self.linear)
+
+    def fitted_rows(self) -> pd.Series:
+        return self.cases.series(self.means)
+
+    def residual_values(self, kind: str | None) -> Array:
+        choose("type", kind or "response", ["response"])
+        return self.observed - self.means
+
+    def augment_fitted(self, options: PredictOptions, type_residuals: str) -> Columns:
+        return {
+            **super().augment_fitted(options, type_residuals),
+            ".resid": self.residual_values(None),
+        }
+
+    def augment_new(self, table: Table, options: PredictOptions) -> Columns:
+        columns = super().augment_new(table, options)
+        if options.type == "response" and (response := self.new_response(table)) is not None:
+            columns[".resid"] = response - columns[".fitted"]
+        return columns

@@ -58,6 +58,11 @@ def r_name(code: str) -> str:
     return code if node is None else node.name if isinstance(node, Name) else deparse(node)
 
 
+def r_term_name(name: str) -> str:
+    nodes = list(map(r_expression, name.split(":")))
+    return name if None in nodes else ":".join(map(deparse, filter(None, nodes)))
+
+
 def r_column_name(name: str, codes: Sequence[str], counts_from_zero: bool) -> str:
     """The name of one column of the term whose variables have these `codes`."""
     nodes = list(map(r_expression, codes))
@@ -69,8 +74,12 @@ def r_column_name(name: str, codes: Sequence[str], counts_from_zero: bool) -> st
         suffix = re.sub(r"(?s)^\[(?:T\.)?(.*)\]$", r"\1", suffix)
         if counts_from_zero and getattr(node, "function", "") == "bs":
             suffix = str(int(suffix) + 1)
-        parts.append(deparse(node) + _SUFFIXES.get(suffix, re.sub(r"^(-?\d+)\.0$", r"\1", suffix)))
+        parts.append(deparse(node) + level_name(suffix))
     return ":".join(parts)
+
+
+def level_name(text: str) -> str:
+    return _SUFFIXES.get(text, re.sub(r"^(-?\d+)\.0$", r"\1", text))
 
 
 def _translated(node: ast.expr) -> Node:

@@ -16,7 +16,7 @@ from broomish.base.data import ModelData
 from broomish.base.grouped import By, FitOptions, Groups, fit_call
 from broomish.base.influence import Influence
 from broomish.base.linear import less_offset
-from broomish.base.parameters import Likelihood, Parameters
+from broomish.base.parameters import WITHOUT_P_VALUES, Likelihood, Parameters
 from broomish.base.prediction import LinearPredictor
 from broomish.core.arrays import Array, weigh
 from broomish.core.checks import check_count, check_positive, choose, public
@@ -123,7 +123,9 @@ class RobustModel(RegressionModel):
     @cached_property
     def parameters(self) -> Parameters:
         dispersion = self._fit.dispersion(self._estimator.norm)
-        return replace(self._parameters(self._unweighted, dispersion, math.inf), has_p_values=False)
+        return replace(
+            self._parameters(self._unweighted, dispersion, math.inf), reports=WITHOUT_P_VALUES
+        )
 
     @property
     def residual_sd(self) -> float:
