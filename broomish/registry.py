@@ -8,8 +8,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from broomish.adapters.by_name import by_name
 from broomish.adapters.parsnip import ModelFit, augment_fit, predict_fit
-from broomish.adapters.statsmodels.table import StatsmodelsResults, adapt
+from broomish.adapters.scipy import SCIPY_GLANCES, SCIPY_TIDIERS
+from broomish.adapters.statsmodels.discrete import MarginalEffects
+from broomish.adapters.statsmodels.table import (
+    OTHER_AUGMENTS,
+    OTHER_GLANCES,
+    OTHER_TIDIERS,
+    Margins,
+    StatsmodelsResults,
+    adapt,
+)
 from broomish.base.anova_table import AnovaTable
 from broomish.base.grouped import Groups
 from broomish.base.htest import HypothesisTest
@@ -59,9 +69,13 @@ from broomish.tidiers.results import (
 _MODELS = (FittedModel, ModelFit, StatsmodelsResults)
 
 METHODS: dict[Any, dict[Any, Callable[..., Any]]] = {
-    as_model: {ModelFit: ModelFit.extract_fit_engine, StatsmodelsResults: adapt},
+    as_model: {
+        ModelFit: ModelFit.extract_fit_engine,
+        StatsmodelsResults: adapt,
+        Margins: MarginalEffects,
+    },
     tidy: {
-        _MODELS: tidy_model,
+        (*_MODELS, Margins): tidy_model,
         Groups: tidy_groups,
         Summary: tidy_summary,
         AnovaTable: tidy_anova,
@@ -70,6 +84,8 @@ METHODS: dict[Any, dict[Any, Callable[..., Any]]] = {
         Conditions: tidy_conditions,
         Bootstrap: tidy_bootstrap,
         PermutationTest: tidy_permutation_test,
+        **by_name("statsmodels", OTHER_TIDIERS),
+        **by_name("scipy", SCIPY_TIDIERS),
     },
     glance: {
         _MODELS: glance_model,
@@ -77,15 +93,21 @@ METHODS: dict[Any, dict[Any, Callable[..., Any]]] = {
         Summary: glance_summary,
         AnovaTable: glance_anova,
         HypothesisTest: tidy_test,
+        **by_name("statsmodels", OTHER_GLANCES),
+        **by_name("scipy", SCIPY_GLANCES),
     },
-    augment: {(FittedModel, Groups, StatsmodelsResults): augment_model, ModelFit: augment_fit},
+    augment: {
+        (FittedModel, Groups, StatsmodelsResults): augment_model,
+        ModelFit: augment_fit,
+        **by_name("statsmodels", OTHER_AUGMENTS),
+    },
     summary: {
         (FittedModel, ModelFit): summarise_model,
         Groups: summarise_groups,
         (pd.DataFrame, ForeignTable, dict): summarise_frame,
         (pd.Series, np.ndarray, pd.Categorical, list): summarise_column,
     },
-    confint: {_MODELS: confint_model},
+    confint: {(*_MODELS, Margins): confint_model},
     predict: {(FittedModel, StatsmodelsResults): predict_model, ModelFit: predict_fit},
     anova: {(FittedModel, ModelFit): anova_model},
     update: {FittedModel: update_model, Groups: update_groups},

@@ -4,6 +4,9 @@ import re
 from pathlib import Path
 
 import broomish as br
+from broomish import registry
+from broomish.adapters.statsmodels.table import ADAPTERS, PENALISED
+from broomish.base.model import FittedModel
 from broomish.core import limits
 from broomish.formula.language.functions import FUNCTIONS
 
@@ -23,3 +26,27 @@ def test_every_formula_function_and_limit_is_in_the_formula_page():
     assert [name for name in FUNCTIONS if f"`{name}`" not in text] == []
     stated = [limit for limit in vars(limits).values() if isinstance(limit, limits.Limit)]
     assert [limit for limit in stated if f"| {limit.most:,} |" not in text] == []
+
+
+def verbs_table():
+    """Each set of verbs, with the classes that answer just those."""
+    verbs = {}
+    for verb in (br.tidy, br.glance, br.augment):
+        for kinds in registry.METHODS[verb]:
+            for kind in kinds if isinstance(kinds, tuple) else [kinds]:
+                for name in getattr(kind, "names", ()):
+                    verbs.setdefault((f"Results of {kind.package}", name), []).append(verb)
+    for name, adapter in ADAPTERS.items():
+        has_rows = getattr(adapter, "predict_fitted", None) is not FittedModel.predict_fitted
+        verbs["Models of statsmodels", name] = [br.tidy, br.glance, *[br.augment] * has_rows]
+    rows = {}
+    for (source, name), own in sorted(verbs.items()):
+        rows.setdefault((source, ", ".join(f"`{v.__name__}`" for v in own)), []).append(f"`{name}`")
+    lines = [f"| {source} | {', '.join(names)} | {own} |" for (source, own), names in rows.items()]
+    return "\n".join(["| Source | Classes | Verbs |", "|---|---|---|", *lines])
+
+
+def test_the_manual_lists_what_each_verb_takes():
+    text = page("statsmodels.md")
+    assert verbs_table() in text, f"The table should be:\n{verbs_table()}"
+    assert ", ".join(f"`{name}`" for name in PENALISED) in text

@@ -102,8 +102,80 @@ def test_dropped_rows_keep_their_labels(data):
     assert_same(rows, expected)
 
 
-def test_other_results_are_refused_with_the_list(data):
-    with refuses("QuantReg", "OLS, WLS, RLM, GLM, Logit, Probit, Poisson"):
-        br.tidy(smf.quantreg("y ~ x", data).fit())
+def test_other_results_and_unknown_subclasses_are_refused(data):
+    class Mine(sm.OLS):
+        pass
+
+    with refuses("RecursiveLS", "OLS, WLS, GLS", "@tidy.register"):
+        br.tidy(sm.RecursiveLS(data["y"].to_numpy(), data[["x"]].to_numpy()).fit())
+    with refuses("of Mine"):
+        br.glance(Mine(data["y"], data[["x"]]).fit())
     with refuses("newdata"):
         br.augment(smf.ols("y ~ g", data).fit(), newdata={"g": "new"})
+    with refuses("Several responses"):
+        br.tidy(sm.OLS(data[["y", "k"]], data[["x"]]).fit())
+
+
+def test_a_name_is_rs_or_is_untouched(data):
+    formula = "y ~ C(w, levels=[3, 1, 2]) + C(g, Poly) + bs(x, df=3) + np.sqrt((k + 1) * 2)"
+    results = smf.ols(formula, data).fit()
+    levels = "factor(w, levels = c(3, 1, 2))"
+    assert set(br.tidy(results)["term"]) == {
+        *("(Intercept)", f"{levels}1", f"{levels}2", "factor(g).L", "factor(g).Q"),
+        *(f"bs(x, df = 3){j}" for j in "123"),
+        "sqrt((k + 1) * 2)",
+    }
+    rows = br.augment(results)
+    assert {levels, "factor(g)", "bs(x, df = 3)3"} < set(rows)
+    assert list(rows["factor(g)"]) == list(data["g"])
+    for right in ("pd.cut(x, [0, 20, 99])", "C(g, Sum)", "np.power(x, 2)"):
+        results = smf.ols(f"y ~ {right}", data).fit()
+        assert list(br.tidy(results)["term"][1:]) == list(results.params.index[1:])
+        assert right in br.augment(results)
+
+
+def test_a_dispersion_that_was_given_is_tested_by_z(data):
+    results = smf.glm("y ~ x", data, family=GAMMA).fit(scale=1.0)
+    np.testing.assert_allclose(br.tidy(results)["p.value"], results.pvalues)
+
+
+def test_a_repeated_index_with_a_missing_row(d):  # which formulaic cannot fit
+    data = d.assign(x=d["x"].mask(d.index == 8)).set_axis([0, 1] * 20)
+    results = smf.ols("y ~ x", data).fit()
+    assert_same(br.augment(results, data=data), br.augment(br.lm("y ~ x", data), data=data))
+
+
+def test_editing_the_frame_changes_nothing_or_is_named(data):
+    plain, crossed = smf.ols("y ~ x + g", data).fit(), smf.ols("y ~ x:g", data).fit()
+    before = br.augment(plain)
+    assert {"x", "g"} < set(br.augment(crossed))
+    data["x"], data["g"] = 0.0, "a"
+    pd.testing.assert_frame_equal(br.augment(plain), before)
+    with refuses("frame has changed"):
+        br.augment(crossed)
+
+
+def test_results_without_their_data(data):
+    results, unread = (smf.ols("y ~ x", data).fit() for _ in range(2))
+    before = br.tidy(results)
+    results.remove_data(), unread.remove_data()
+    pd.testing.assert_frame_equal(br.tidy(results), before)
+    for verb, x in ((br.glance, results), (br.augment, results), (br.tidy, unread)):
+        with refuses("remove_data()"):
+            verb(x)
+
+
+def test_the_results_of_our_own_models(mtcars):
+    for formula, weights in (
+        ("cbind(carb, 10 - carb) ~ wt", "gear"),
+        ("carb/10 ~ wt", "10 + 0 * wt"),
+    ):
+        model = br.glm(formula, "binomial", mtcars, weights=weights)
+        assert model.results.aic == pytest.approx(br.AIC(model))
+        assert_same(br.glance(model.results), br.glance(model))
+    model = br.lm("mpg ~ wt", mtcars)
+    assert_same(*(br.augment(x, newdata=mtcars.head(3)) for x in (model.results, model)))
+    with refuses("anova(m)"):
+        sm.stats.anova_lm(model.results)
+    with refuses("pass m itself"):
+        br.augment(br.lm("mpg ~ log(wt)", mtcars).results, newdata=mtcars)
