@@ -2,10 +2,16 @@
 
 import argparse
 
-from benchmarks import fits, growth, twins
+from benchmarks import adapters, fits, growth, twins
 from benchmarks.timing import R
 
-SECTIONS = {"fits": fits.run, "shapes": twins.run_shapes, "twins": twins.run, "growth": growth.run}
+SECTIONS = {
+    "fits": fits.run,
+    "shapes": twins.run_shapes,
+    "twins": twins.run,
+    "adapters": adapters.run,
+    "growth": growth.run,
+}
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("section", nargs="?", choices=SECTIONS, help="all of them by default")
