@@ -63,7 +63,7 @@ from broomish.models.glm.families import (
 )
 from broomish.models.glm.model import glm
 from broomish.models.lm.model import lm
-from broomish.models.polr import polr
+from broomish.models.polr.model import polr
 from broomish.models.rlm.model import rlm
 from broomish.plots.fit import plot_fit
 from broomish.plots.teaching import gladder

@@ -87,7 +87,7 @@ def cut(
     breaks: Any,
     labels: Any = None,
     include_lowest: bool = False,
-    right: bool = True,
+    right: bool | None = None,
     dig_lab: int = 3,
     ordered_result: bool = False,
 ) -> Any:
@@ -102,8 +102,8 @@ def cut(
         Names for the intervals, or False for their numbers.
     include_lowest : bool
         Close the one outer end that would be open.
-    right : bool
-        Close each interval on the right, rather than on the left.
+    right : bool, optional
+        Close each interval on the right, rather than on the left. True unless `x` holds dates.
     dig_lab : int
         The digits in the default labels.
     ordered_result : bool
@@ -121,8 +121,7 @@ def cut(
     """
     given = {"breaks": breaks, "labels": labels, "dig_lab": dig_lab, "right": right}
     given |= {"include_lowest": include_lowest, "ordered_result": ordered_result}
-    if labels is None:
-        del given["labels"]
+    given = {key: value for key, value in given.items() if value is not None or key == "breaks"}
     arguments = {key: _column(value, key) for key, value in given.items()}
     values = _column(x)
     require_numbers(values, "x")

@@ -155,7 +155,7 @@ def _criteria(name: str, models: tuple[Any, ...], criterion: Callable[[Likelihoo
         return criterion(likelihoods[0])
     if len({likelihood.n for likelihood in likelihoods}) > 1:
         warn(f"The models are fitted to different numbers of rows, so {name} cannot compare them.")
-    terms = [fit.prepared.design.terms for fit in fits if hasattr(fit, "prepared")]
+    terms = [fit.prepared.design.terms for fit in fits if fit.formula_text]
     if len({own.response.label for own in terms}) > 1:
         warn(f"The models have different responses, so {name} may not be comparable.")
     rows = [(likelihood.df, criterion(likelihood)) for likelihood in likelihoods]
@@ -203,4 +203,4 @@ def formula(model: Any) -> str:
 def model_name(model: Any) -> str:
     """What a printout calls a model: its variable, or else its formula or kind."""
     fit = as_model(model)
-    return variable_name(model) or (formula(fit) if hasattr(fit, "prepared") else fit.kind)
+    return variable_name(model) or fit.formula_text or fit.kind

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from dataclasses import dataclass
 
 import pandas as pd
@@ -10,8 +11,11 @@ from broomish.base.data import ModelData
 from broomish.base.model import FittedModel
 from broomish.core.arrays import Array
 from broomish.formula.frame import ModelFrame
+from broomish.formula.language.deparser import deparse
 from broomish.formula.newdata import NewRows, new_response, replay
 from broomish.inputs.table import Table
+from broomish.text import layout
+from broomish.text.numerals import format_numbers
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -21,7 +25,9 @@ class FormulaModel(FittedModel):
     _prepared: ModelData
 
     def printout(self, call: str) -> str:
-        raise NotImplementedError
+        coefficients = self.coefficients
+        lines = layout.named_vector(list(coefficients.index), format_numbers(coefficients))
+        return f"Call:\n{call}\n\nCoefficients:\n{lines}"
 
     def __repr__(self) -> str:
         return self.printout(str(self._prepared.call))
@@ -29,6 +35,10 @@ class FormulaModel(FittedModel):
     @property
     def kind(self) -> str:
         return f"{self._prepared.call.function.__name__}()"
+
+    @property
+    def formula_text(self) -> str:
+        return deparse(self._prepared.design.terms.formula)
 
     @property
     def prepared(self) -> ModelData:
@@ -47,6 +57,14 @@ class FormulaModel(FittedModel):
     def data(self) -> pd.DataFrame | None:
         """The data as it was at the fit."""
         return None if self.cases.table is None else self.cases.table.snapshot()
+
+    @property
+    def fitted_values(self) -> pd.Series | pd.DataFrame:
+        return self.fitted_rows().dropna()
+
+    # R completes these abbreviations, and course code relies on it.
+    coef = property(operator.attrgetter("coefficients"))
+    fitted = property(operator.attrgetter("fitted_values"))
 
     def new_rows(self, table: Table) -> NewRows:
         prepared = self._prepared

@@ -92,6 +92,11 @@ class Groups(Pipeable, Mapping[Any, Model]):
     def by(self) -> list[str]:
         return list(self.grouping.keys.columns)
 
+    @property
+    def data(self) -> pd.DataFrame | None:
+        """The data as it was at the fit."""
+        return None if self.call.table is None else self.call.table.snapshot()
+
     def __repr__(self) -> str:
         shown = list(self) if len(self) <= 20 else list(self)[:10]
         rows = [self[group].coefficients for group in shown]

@@ -20,7 +20,7 @@ class Influence:
 
     fit: LinearFit
     has_normal_errors: ClassVar[bool] = True
-    has_residual_df: ClassVar[bool] = True
+    has_exact_df: ClassVar[bool] = True
 
     @property
     def hat(self) -> Array:
@@ -51,9 +51,9 @@ class Influence:
     def studentized(self) -> Array:
         return self._deleted()
 
-    def as_r_reports(self, values: Array) -> Array:
+    def if_exact_df(self, values: Array) -> Array:
         """R has no value where a measure needs residual degrees of freedom that the fit lacks."""
-        return values if self.has_residual_df else np.full(len(values), np.nan)
+        return values if self.has_exact_df else np.full(len(values), np.nan)
 
     @np.errstate(all="ignore")
     def cooks_distance(self) -> Array:

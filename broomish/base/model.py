@@ -1,15 +1,16 @@
 """The seam between the verbs and the models.
 
 A verb asks a model for what it needs, and never what class it is. Nothing here is assumed of a
-model: each member refuses until the model provides it.
+model: a member refuses until the model provides it, or follows from those that it has.
 """
 
 from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from broomish.base.data import ModelData
@@ -19,12 +20,24 @@ from broomish.base.prediction import LinearPredictor, PredictOptions
 from broomish.core.arrays import Array, Columns, Record, fresh_index
 from broomish.core.errors import BroomishError, Unsupported
 from broomish.core.verbs import Pipeable
+from broomish.formula.design import INTERCEPT
 from broomish.inputs.cases import Cases
 from broomish.inputs.table import Table
+from broomish.linalg.covariance import CovarianceFactor
 
 if TYPE_CHECKING:
     from broomish.base.influence import Influence
     from broomish.base.submodels import Submodels
+
+
+class Resampler(NamedTuple):
+    cases: Array  # the row of each case that may be drawn
+    refit: Callable[[Array], Array]  # the estimates from any rows, with NaN where they have none
+
+    @classmethod
+    def of_rows(cls, weights: Array, refit: Callable[[Array], Array]) -> Resampler:
+        """Each row that has any weight is one case."""
+        return cls(np.flatnonzero(weights), refit)
 
 
 class FittedModel(Pipeable, Record):
@@ -32,6 +45,11 @@ class FittedModel(Pipeable, Record):
     def kind(self) -> str:
         """What messages call it, such as ``lm()``."""
         return type(self).__name__
+
+    @property
+    def formula_text(self) -> str | None:
+        """None unless the model is `prepared` from an R formula."""
+        return None
 
     def lacks(self, what: str) -> Unsupported:
         return Unsupported(f"is not supported for {self.kind}, which has no {what}.")
@@ -134,11 +152,21 @@ class FittedModel(Pipeable, Record):
     def predict_new(self, table: Table, options: PredictOptions) -> Columns:
         raise self.lacks("predictions for new rows")
 
+    def predictions(self, options: PredictOptions, table: Table | None = None) -> Columns:
+        """For the fitted rows or a `table` of new ones, with all that the `options` ask for."""
+        columns = (
+            self.predict_fitted(options) if table is None else self.predict_new(table, options)
+        )
+        is_short = options.se_fit and "se.fit" not in columns
+        if is_short or (options.interval != "none" and "lwr" not in columns):
+            raise self.lacks("standard errors or intervals for its predictions")
+        return columns
+
     def augment_fitted(self, options: PredictOptions, type_residuals: str) -> Columns:
-        return options.in_brooms_names(self.predict_fitted(options))
+        return options.in_brooms_names(self.predictions(options))
 
     def augment_new(self, table: Table, options: PredictOptions) -> Columns:
-        return options.in_brooms_names(self.predict_new(table, options))
+        return options.in_brooms_names(self.predictions(options, table))
 
     # What families of verbs are built on.
 
@@ -149,7 +177,7 @@ class FittedModel(Pipeable, Record):
 
     @property
     def predictor(self) -> LinearPredictor:
-        """For predictions with standard errors, vif and plot_fit."""
+        """The coefficients and covariance of the mean, for standard errors of predictions."""
         raise self.lacks("single linear predictor")
 
     @property
@@ -159,7 +187,7 @@ class FittedModel(Pipeable, Record):
 
     @property
     def scores(self) -> Array:
-        """For robust covariances: times a row of X, that row's gradient of the likelihood."""
+        """For robust covariances. Row i adds ``scores[i] * X[i]`` to the likelihood's gradient."""
         raise self.lacks("scores for a robust covariance")
 
     @property
@@ -167,12 +195,19 @@ class FittedModel(Pipeable, Record):
         """For boxcox, the tests of residuals and permutation_test."""
         raise self.lacks("least-squares fit, as lm() has")
 
+    def slope_whitening(self) -> Array:
+        """For vif: a square W such that W'W is a multiple of the covariance of the slopes."""
+        slopes = [j for j in range(self.n_coefficients) if self.parameters.names[j] != INTERCEPT]
+        return CovarianceFactor(
+            self.parameters.covariance[np.ix_(slopes, slopes)], len(slopes)
+        ).whitening
+
     def submodels(self, wider: ModelData | None = None) -> Submodels:
         """For anova, drop1, add1 and step. `wider` has the variables of terms to be added."""
         raise self.lacks("tests of nested models")
 
-    def resampler(self) -> Callable[[Array], Array]:
-        """For bootstrap: gives the estimates from any rows, with NaN where they have none."""
+    def resampler(self) -> Resampler:
+        """For bootstrap."""
         raise self.lacks("way to be refitted")
 
     def _in_formula(self, expression: str) -> pd.Series:
@@ -198,16 +233,8 @@ def as_model(x: Any) -> FittedModel:
     return x
 
 
-def refuse_variance(model: FittedModel, options: PredictOptions) -> None:
-    if options.needs_variance:
-        raise model.lacks("standard errors or intervals for its predictions")
-
-
-def class_predictions(
-    model: FittedModel, chances: Array, classes: Sequence[str], options: PredictOptions
-) -> Columns:
+def class_predictions(chances: Array, classes: Sequence[str], options: PredictOptions) -> Columns:
     """The likeliest class, or each one's probability, from `chances` of shape (rows, classes)."""
-    refuse_variance(model, options)
     if options.type == "probs":
         return dict(zip(classes, chances.T))
     return {"fit": pd.Categorical.from_codes(chances.argmax(axis=1), classes)}

@@ -67,7 +67,7 @@ class LinearPredictor:
     n_fitted: int
     scale: float
     df: float  # infinite for normal intervals
-    link: Link | None = None  # None for the identity
+    link: Link | None = None  # None if the model has no scale but the response's
     residual_sd: float | None = None  # None if a new case has no normal error
 
     @np.errstate(all="ignore")

@@ -67,7 +67,7 @@ def _call_for(model: FittedModel, terms: Terms) -> ModelCall:
         _require_unchanged(sources.values, [terms.formula])
     if call.table is None:
         return call
-    return replace(call, table=_current(call.table, new) if new else call.table.fork())
+    return replace(call, table=_current(call, new) if new else call.table.fork())
 
 
 def _update(
@@ -87,7 +87,7 @@ def _update(
     mentioned = {name for text in texts if isinstance(text, str) for name in parse(text).names()}
     standing = {key: call.arguments[key] for key in _PER_ROW if key not in changes}
     nodes = [terms.formula, *(value for value in standing.values() if isinstance(value, Node))]
-    # A constant that the change names again is meant as it is now, as k in a loop.
+    # A constant that the change names again, such as a loop's k, takes its present value.
     renewed = {name for name in mentioned - sources.per_row.keys() if name in now.variables}
     kept = _still_meant(sources, nodes, renewed | now.functions.keys())
     _require_unchanged(kept, nodes)
@@ -101,12 +101,26 @@ def _update(
 
     if (table := call.table) is not None and changes.get("data") is not None:
         changes["data"] = Table.of(changes["data"]).with_units_of(table)
+        vectors = {**kept, **standing}
+        per_row = [
+            k
+            for k, v in vectors.items()
+            if isinstance(v, CallerVariable)
+            and len(v.vector) >= len(table) > 1
+            and (k in standing or k in sources.per_row)
+            and k not in changes["data"]
+        ]
+        if per_row and not changes["data"].has_rows_of(table, _columns_behind(standing.values())):
+            raise BroomishError(
+                f"The model took {listing(per_row)} from outside its data, for rows or values that "
+                "the new data may not have. Give update() that again, by its argument or in env=."
+            )
         # Bare vectors were in the order of the old rows, so they take those rows' labels along.
         kept = {key: _labelled(value, table.labels) for key, value in kept.items()}
         changes |= {key: _labelled(value, table.labels) for key, value in standing.items()}
     elif table is not None and "data" not in changes:
         new = _new_names(sources, [*nodes, *map(Name, mentioned - {"."})]) - now.functions.keys()
-        changes["data"] = _current(table, new)
+        changes["data"] = _current(call, new, standing)
     return _repeat(call, **changes, env=_environment(model, kept, now))
 
 
@@ -138,8 +152,20 @@ def _new_names(sources: Sources, nodes: Iterable[Node]) -> set[str]:
     return {name for node in nodes for name in node.names()} - {*sources.per_row, *held, *CONSTANTS}
 
 
-def _current(table: Table, new_names: Collection[str]) -> Table:
-    if (current := table.current()) is None and new_names:
+def _columns_behind(values: Iterable[Any]) -> set[str]:
+    """The columns that vectors such as ``weights=1 / d.x`` were made from, as far as they tell."""
+    vectors = (value for value in values if isinstance(value, CallerVariable))
+    return {vector.column for vector in vectors if vector.column and vector.binding is None}
+
+
+def _current(
+    call: ModelCall, new_names: Collection[str], options: Mapping[str, Any] | None = None
+) -> Table:
+    table, options = call.table, vars(call.rows) if options is None else options
+    assert table is not None
+    if (
+        current := table.current(_columns_behind(options.values()), new_names)
+    ) is None and new_names:
         raise BroomishError(
             f"A pickled model holds only the columns that it used, so {listing(sorted(new_names))} "
             "cannot be looked up. Give it its frame first, with update(m, data=df)."

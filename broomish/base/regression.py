@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
+
 import numpy as np
 import pandas as pd
 
@@ -18,18 +20,18 @@ from broomish.inputs.table import Table
 _RESIDUALS = ("deviance", "pearson", "working", "response")
 
 
-class Regression(FittedModel):
-    """A subclass gives the members that refuse here, and its `parameters` and `predictor`."""
+class Regression(FittedModel, ABC):
+    """A subclass gives the abstract members, and its `parameters` and `predictor`."""
 
     @property
-    def linear_fit(self) -> LinearFit:
-        raise NotImplementedError
+    @abstractmethod
+    def linear_fit(self) -> LinearFit: ...
 
-    def new_rows(self, table: Table) -> NewRows:
-        raise NotImplementedError
+    @abstractmethod
+    def new_rows(self, table: Table) -> NewRows: ...
 
-    def new_response(self, table: Table) -> Array | None:
-        raise NotImplementedError
+    @abstractmethod
+    def new_response(self, table: Table) -> Array | None: ...
 
     @property
     def influence(self) -> Influence:
@@ -83,18 +85,17 @@ class Regression(FittedModel):
         return predicted
 
     def augment_fitted(self, options: PredictOptions, type_residuals: str) -> Columns:
-        kind = choose("type_residuals", type_residuals, ("deviance", "pearson"))
         influence, weights = self.influence, self.case_weights
-        sigma, standardized = influence.sigma, influence.standardized(kind == "pearson")
+        sigma, standardized = influence.sigma, influence.standardized(type_residuals == "pearson")
         if weights is not None and not weights.all():  # as broom fills in the rows of zero weight
             sigma, standardized = sigma * (weights > 0), np.where(weights > 0, standardized, np.nan)
         return {
             **super().augment_fitted(options, type_residuals),
-            ".resid": self.residual_values(None if self.predictor.link is None else kind),
+            ".resid": self.residual_values(None if self.predictor.link is None else type_residuals),
             ".hat": influence.hat,
             ".sigma": sigma,
-            ".cooksd": influence.as_r_reports(influence.cooks_distance()),
-            ".std.resid": influence.as_r_reports(standardized),
+            ".cooksd": influence.if_exact_df(influence.cooks_distance()),
+            ".std.resid": influence.if_exact_df(standardized),
         }
 
     def augment_new(self, table: Table, options: PredictOptions) -> Columns:

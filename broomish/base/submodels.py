@@ -46,8 +46,8 @@ class Submodels(ABC):
     @abstractmethod
     def fit(self, blocks: Sequence[Block]) -> SubmodelFit: ...
 
-    def prepare(self, blocks: Iterable[Block]) -> None:  # noqa: B027
-        """A notice that fits to these blocks will be asked for."""
+    def anticipate(self, blocks: Iterable[Block]) -> None:  # noqa: B027
+        """Lets a subclass do in one pass the work that fits to these blocks will share."""
 
     @abstractmethod
     def criterion(self, terms: Terms, k: float) -> float:

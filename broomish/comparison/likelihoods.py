@@ -32,9 +32,14 @@ class LikelihoodRatios(Submodels):
         wider: ModelData | None,
         refit: Callable[[ModelMatrix], SubmodelFit],
         title: str,
+        link: str = "",
     ) -> None:
         super().__init__(model, wider)
-        self._refit, self._title = refit, title
+        self._refit, self._title, self._link = refit, title, link
+
+    @property
+    def family(self) -> str:
+        return f"{self._link} {self.model.kind}".strip()
 
     @property
     def whole(self) -> SubmodelFit:

@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 
 from broomish.base.anova_table import AnovaTable, Column, read_test
-from broomish.base.model import FittedModel, as_model
+from broomish.base.model import as_model
 from broomish.base.refit import prepare_terms, refit_rows
 from broomish.base.submodels import SubmodelFit, Submodels
 from broomish.core.checks import check_positive, public
 from broomish.core.errors import BroomishError, listing, warn
+from broomish.core.verbs import Pipeable
 from broomish.formula.language.deparser import deparse
 from broomish.formula.language.parser import parse_formula
 from broomish.formula.language.syntax import Chain, Formula
@@ -122,7 +123,7 @@ def additions(
 ) -> TermComparisons:
     # As in R, the columns come from one design that has every new term.
     design = submodels.design(with_terms(terms, upper, tried))
-    submodels.prepare(design.blocks)
+    submodels.anticipate(design.blocks)
     present, by_term = set(terms.identities), dict(zip(design.terms.identities, design.term_blocks))
 
     def fit(*new: frozenset[str]) -> SubmodelFit:
@@ -154,8 +155,8 @@ def with_terms(terms: Terms, source: Terms, chosen: Sequence[int], sign: str = "
 
 def read_scope(terms: Terms, scope: Any) -> Terms:
     """A scope given as a formula, as term labels or as a model. A dot is the current model."""
-    if isinstance(scope, FittedModel):
-        right = scope.prepared.design.terms.formula.right
+    if isinstance(scope, Pipeable):
+        right = as_model(scope).prepared.design.terms.formula.right
         return update_formula(terms.formula, Formula(None, right))
     if isinstance(scope, list | tuple):
         scope = " + ".join(map(str, scope))

@@ -48,12 +48,12 @@ class SumsOfSquares(Submodels):
         return SubmodelFit(self._fit.rank, self._fit.deviance)
 
     def fit(self, blocks: Sequence[Block]) -> SubmodelFit:
-        self.prepare(blocks)
+        self.anticipate(blocks)
         columns = np.array([j for block in blocks for j in self._places[block.key][1]], dtype=int)
         factor = drop_aliased(reduce_columns(self._upper, columns), self._tol)
         return SubmodelFit(factor.rank, factor.rss if factor.rank < self._fit.nobs else 0.0)
 
-    def prepare(self, blocks: Iterable[Block]) -> None:
+    def anticipate(self, blocks: Iterable[Block]) -> None:
         """Reduce any new ones of these blocks, all in one pass."""
         if self._register(blocks):
             matrix = self.matrix([block for block, _ in self._places.values()])

@@ -1,4 +1,4 @@
-"""Stepwise selection by AIC."""
+"""Stepwise selection by AIC, as ?step describes it and as R's recorded traces show it."""
 
 from __future__ import annotations
 

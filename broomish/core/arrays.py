@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from dataclasses import fields
+from dataclasses import fields, is_dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -44,4 +44,6 @@ class Record:
     """A dataclass whose pickle holds its fields, and nothing that was cached from them."""
 
     def __getstate__(self) -> dict[str, Any]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}  # type: ignore[arg-type]
+        if not is_dataclass(self):
+            return vars(self)
+        return {field.name: getattr(self, field.name) for field in fields(self)}

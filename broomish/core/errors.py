@@ -18,6 +18,8 @@ _OUR_FOLDER = os.path.dirname(os.path.dirname(__file__)) + os.sep
 class BroomishError(ValueError):
     """Input that broomish cannot use. The message names the cause and the remedy."""
 
+    __module__ = "broomish"
+
 
 class CallError(BroomishError, TypeError):
     """An unknown or surplus argument, which Python code expects to be a TypeError."""
@@ -35,6 +37,8 @@ class Unsupported(BroomishError, AttributeError):
 
 class BroomishWarning(UserWarning):
     """A result that stands, but may not be what was meant."""
+
+    __module__ = "broomish"
 
 
 def user_frame() -> tuple[FrameType, int]:

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.linalg import lapack
 
 from broomish.base.model import as_model
 from broomish.core.checks import public
@@ -29,23 +28,25 @@ def vif(model: Any) -> Any:
     {'wt': 1.767, 'hp': 1.767}
     """
     fit = as_model(model)
-    design, factor = fit.prepared.design, fit.predictor.factor
-    if factor.rank < len(design.names):
-        aliased = listing(np.delete(design.names, factor.kept))
-        raise BroomishError(f"The model has aliased coefficients: {aliased}. Leave them out.")
+    design, parameters = fit.prepared.design, fit.parameters
+    estimated = dict(zip(parameters.names, ~np.isnan(parameters.estimates)))
+    first = int(design.terms.has_intercept)
+    if aliased := [name for name in design.names[first:] if not estimated.get(name)]:
+        raise BroomishError(
+            f"The model has aliased coefficients: {listing(aliased)}. Leave them out."
+        )
     if len(design.terms.terms) < 2:
         raise BroomishError("vif() needs a model with two or more terms.")
     if not design.terms.has_intercept:
         warn("The model has no intercept, so its inflation factors may not be sensible.")
 
-    # Past the intercept's row, the triangular factor is that of the centred columns.
-    first = int(design.terms.has_intercept)
-    inverse = factor.whitening[first:, first:]
-    triangle = lapack.dtrtri(inverse.T)[0]
-    owners = design.assign[first:]
+    # Roots of the slopes' covariance and of its inverse, whose columns are the slopes.
+    root, owners = fit.slope_whitening(), design.assign[first:]
+    root = root / np.linalg.norm(root, axis=0)
+    precision_root = np.linalg.inv(root).T
     logs, df = [], np.bincount(owners)[1:]
     for term in range(1, len(df) + 1):
-        own = [matrix[:, owners == term] for matrix in (triangle, inverse)]
+        own = [matrix[:, owners == term] for matrix in (precision_root, root)]
         logs.append(sum(np.linalg.slogdet(columns.T @ columns)[1] for columns in own))
     factors = np.exp(logs)
     if (df == 1).all():

@@ -19,7 +19,7 @@ RULES = "influence.measures"
 
 
 class InfluenceRules(NamedTuple):
-    """Which of a model's measures get a star, after Belsley, Kuh and Welsch (1980)."""
+    """Which of a model's measures get a star, by the cut-offs of Belsley, Kuh and Welsch (1980)."""
 
     call: str
     columns: Sequence[str]  # one for each coefficient, then dffit, cov.r, cook.d and hat
@@ -56,7 +56,7 @@ def rstandard(model: Any, type: str = "deviance") -> pd.Series:
     """
     fit, kind = as_model(model), choose("type", type, ("deviance", "pearson"))
     influence = fit.influence
-    return _by_row(fit, influence.as_r_reports(influence.standardized(kind == "pearson")))
+    return _by_row(fit, influence.if_exact_df(influence.standardized(kind == "pearson")))
 
 
 @public
@@ -83,7 +83,7 @@ def cooks_distance(model: Any) -> pd.Series:
     """
     fit = as_model(model)
     influence = fit.influence
-    return _by_row(fit, influence.as_r_reports(influence.cooks_distance()))
+    return _by_row(fit, influence.if_exact_df(influence.cooks_distance()))
 
 
 @public
@@ -153,7 +153,7 @@ def influence_measures(model: Any) -> pd.DataFrame:
     ['dfb.1_', 'dfb.wt', 'dffit', 'cov.r', 'cook.d', 'hat', 'inf']
     """
     fit = as_model(model)
-    if not fit.influence.has_residual_df:
+    if not fit.influence.has_exact_df:
         raise fit.lacks("exact residual degrees of freedom")
     names = ["1_" if name == "(Intercept)" else name for name in _kept_names(fit)]
     influence = fit.influence
@@ -161,7 +161,7 @@ def influence_measures(model: Any) -> pd.DataFrame:
     values = dict(zip((f"dfb.{name}" for name in abbreviate(names)), changes.T))
     values["dffit"], values["cov.r"] = influence.dffits(), influence.covratio()
     values["cook.d"], values["hat"] = influence.cooks_distance(), influence.hat
-    call = str(fit.prepared.call) if hasattr(fit, "prepared") else fit.kind
+    call = str(fit.prepared.call) if fit.formula_text else fit.kind
     rules = InfluenceRules(call, tuple(values), int((influence.hat > 0).sum()))
     table = _by_row(fit, np.array(list(values.values())).T, rules.columns)
     table["inf"] = rules.stars(table.to_numpy()).any(axis=1)

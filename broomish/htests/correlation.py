@@ -71,9 +71,8 @@ def _p_value(side: str, lower: float, upper: float) -> float:
 
 
 @np.errstate(divide="ignore")
-def _t_test(r: float, n: int, side: str) -> tuple[float, float]:
-    t = float(r * np.sqrt(np.divide(n - 2, 1 - r * r)))
-    return t, _p_value(side, special.stdtr(n - 2, t), special.stdtr(n - 2, -t))
+def _t_statistic(r: float, n: int) -> float:
+    return float(r * np.sqrt(np.divide(n - 2, 1 - r * r)))
 
 
 def _pearson(x: Array, y: Array, side: str, level: float) -> HypothesisTest:
@@ -86,7 +85,8 @@ def _pearson(x: Array, y: Array, side: str, level: float) -> HypothesisTest:
         "Pearson's product-moment correlation",
         "",
         "t",
-        *_t_test(r, n, side),
+        _t_statistic(r, n),
+        float(result.pvalue),
         {"df": n - 2},
         {"cor": r},
         {"correlation": 0},
@@ -97,7 +97,10 @@ def _pearson(x: Array, y: Array, side: str, level: float) -> HypothesisTest:
 
 def _can_be_exact(x: Array, y: Array, wanted: bool) -> bool:
     if wanted and min(len(np.unique(x)), len(np.unique(y))) < len(x):
-        warn("Cannot compute an exact p-value with ties. Pass exact=False to say so.")
+        warn(
+            "Cannot compute an exact p-value with ties. Pass exact=False to ask for the "
+            "approximate one."
+        )
         return False
     return wanted
 
@@ -131,7 +134,8 @@ def _spearman(x: Array, y: Array, side: str, exact: bool | None) -> HypothesisTe
             side, _squares_at_least(round(squares), n), _squares_at_least(mirrored, n)
         )
     else:
-        p_value = _t_test(rho, n, side)[1]
+        t = _t_statistic(rho, n)
+        p_value = _p_value(side, special.stdtr(n - 2, t), special.stdtr(n - 2, -t))
     return HypothesisTest(
         "Spearman's rank correlation rho", "", "S", squares, p_value, {}, {"rho": rho}, {"rho": 0}
     )

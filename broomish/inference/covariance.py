@@ -10,7 +10,7 @@ import pandas as pd
 from broomish.base.model import FittedModel, as_model
 from broomish.core.arrays import Array
 from broomish.core.checks import choose, public
-from broomish.core.errors import BroomishError, listing, warn
+from broomish.core.errors import BroomishError, Unsupported, listing, warn
 from broomish.inputs.convert import from_python
 
 _TYPES = ("const", "HC0", "HC1", "HC2", "HC3")
@@ -51,7 +51,10 @@ def covariance_matrix(model: FittedModel, choice: Any) -> Array:
     kind = choose("vcov", choice, _TYPES)
     if kind == "const":
         return model.parameters.covariance
-    return _sandwich(model, kind)
+    try:
+        return _sandwich(model, kind)
+    except Unsupported as refusal:
+        raise BroomishError(f"The covariance {kind!r} {refusal.args[0]}") from None
 
 
 def _sandwich(model: FittedModel, kind: str) -> Array:

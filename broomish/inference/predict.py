@@ -32,12 +32,12 @@ def predict_model(
     options = PredictOptions.of(model.prediction_types, type, interval, level, se_fit)
     if newdata is not None:
         table = Table.of(newdata, "newdata")
-        columns = model.predict_new(table, replace(options, weights=_weights(weights, table)))
+        columns = model.predictions(replace(options, weights=_weights(weights, table)), table)
         labels = table.index.view()
     elif weights is not None:
         raise BroomishError("weights are those of the new rows, so they need newdata.")
     else:
-        predicted = model.predict_fitted(replace(options, weights=model.case_weights))
+        predicted = model.predictions(replace(options, weights=model.case_weights))
         columns = {name: model.cases.padded(values) for name, values in predicted.items()}
         labels = model.cases.labels(model.cases.reported_rows)
     if len(columns) == 1:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import dis
 import functools
 import inspect
+import itertools
 from collections import ChainMap
 from collections.abc import Iterable, Iterator, Mapping
 from types import CodeType, FrameType, FunctionType
@@ -71,16 +72,29 @@ def variable_name(value: object) -> str | None:
     )
     if len(names) < 2:
         return names[0] if names else None
-    read = (name for offset, name in reversed(_reads(code)) if offset <= frame.f_lasti)
+    read = (name for offset, _, name in reversed(_reads(code)) if offset <= frame.f_lasti)
     return next((name for name in read if name in names), names[0])
 
 
+def names_in_call() -> list[str]:
+    """The variables that the caller has read for the call that it is making, in order."""
+    frame = user_frame()[0]
+    return _names_before(frame.f_code, frame.f_lasti, frame.f_lineno)
+
+
+@functools.lru_cache(maxsize=256)
+def _names_before(code: CodeType, offset: int, line: int) -> list[str]:
+    earlier = (read for read in reversed(_reads(code)) if read[0] <= offset)
+    return [read[2] for read in itertools.takewhile(lambda read: read[1] >= line, earlier)][::-1]
+
+
 @functools.lru_cache(maxsize=64)
-def _reads(code: CodeType) -> list[tuple[int, str]]:
-    """Each name that some code loads, with its place in the bytecode."""
+def _reads(code: CodeType) -> list[tuple[int, int, str]]:
+    """Each name that some code loads, after its place in the bytecode and its line."""
+    lines = {at: line or 0 for start, end, line in code.co_lines() for at in range(start, end, 2)}
     loads = (i for i in dis.get_instructions(code) if i.opname.startswith("LOAD_"))
     return [
-        (load.offset, name)
+        (load.offset, lines.get(load.offset, 0), name)
         for load in loads
         if "CONST" not in load.opname and "ATTR" not in load.opname
         for name in (load.argval if isinstance(load.argval, tuple) else [load.argval])

@@ -13,7 +13,6 @@ import pandas as pd
 
 from broomish.core.arrays import Array
 from broomish.core.errors import BroomishError
-from broomish.inputs.collation import sort_key
 from broomish.inputs.misreads import require_numbers
 from broomish.inputs.vector import SECONDS_PER_DAY, Vector, matrix, relabel
 from broomish.text.numerals import as_character
@@ -76,10 +75,8 @@ def as_series(value: Any) -> pd.Series:
 def _from_polars(column: Any) -> pd.Series:
     """Its own to_pandas needs pyarrow, and makes an Enum an ordered factor."""
     dtype, kind = column.dtype, type(column.dtype).__name__
-    if kind in ("Enum", "Categorical"):
-        present = column.drop_nulls().unique().to_list()
-        levels = dtype.categories.to_list() if kind == "Enum" else sorted(present, key=sort_key)
-        return pd.Series(pd.Categorical(column.to_numpy(), levels))
+    if kind == "Enum":
+        return pd.Series(pd.Categorical(column.to_numpy(), dtype.categories.to_list()))
     if dtype.is_nested() or "128" in kind:  # NumPy has no type for these
         return pd.Series(column.to_list(), dtype=object)
     if dtype.is_integer() and column.null_count():

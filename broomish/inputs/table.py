@@ -15,7 +15,8 @@ from broomish.inputs.caller import Binding, binding_of
 from broomish.inputs.convert import composed, from_column
 from broomish.inputs.frames import as_frame, has_labels, is_table
 from broomish.inputs.misreads import check_text
-from broomish.inputs.variable import CallerVariable
+from broomish.inputs.parent import Parent
+from broomish.inputs.variable import CallerVariable, counts_rows
 from broomish.inputs.vector import DESCRIPTIONS, Kind, Vector
 
 # From pandas 3 a shallow copy is a snapshot, since a write to either frame copies first.
@@ -34,6 +35,7 @@ class Table:
         self._keys: dict[str, list[Any]] = {}
         for label in self._frame.columns.tolist():
             self._keys.setdefault(composed(str(label)), []).append(label)
+        self._parent: Parent | None = None
         self._read: set[str] = set()
         self._units: dict[str, Kind] = {}  # of times, where an earlier fit has settled them
         self._arrays: dict[str, Any] = {}
@@ -42,7 +44,12 @@ class Table:
 
     @classmethod
     def of(cls, data: Any, option: str = "data") -> Table:
-        return data.fork() if isinstance(data, Table) else Table(data, binding_of(data), option)
+        if isinstance(data, Table):
+            return data.fork()
+        table = Table(data, binding_of(data), option)
+        if table.binding is None and option == "data":
+            table._parent = Parent.of_call()
+        return table
 
     def fork(self) -> Table:
         """The same snapshot for another fit, which keeps its own record of what it reads."""
@@ -136,20 +143,22 @@ class Table:
         twin._units, twin._vectors = earlier.time_units(), {}
         return twin
 
-    def current(self) -> Table | None:
+    def current(self, also: Collection[str] = (), new: Collection[str] = ()) -> Table | None:
         """The user's frame as it is now, in the order of these rows. None if it is out of reach.
 
-        As in R, that is what its variable now holds. It must still have these rows, and the
-        columns that were read.
+        As in R, that is what its variable now holds. It must still have these rows, the columns
+        that were read, and `also` those. The `new` ones are about to be read.
         """
+        watched = [name for name in self._keys if name in self._read or name in also]
+        if self._parent is not None:
+            self._parent.require_same([*watched, *new])
         named = self.binding and self.binding.value()
         if (data := named if is_table(named) else self._source) is None:
             return None
-        now = Table(data, self.binding).with_units_of(self)
-        changed = [name for name in self._keys if name in self._read]
-        change = f"it has {len(now)} rows, not {len(self)}"
+        now, then = Table(data, self.binding).with_units_of(self), self.fork()
+        now._parent, change = self._parent, f"it has {len(now)} rows, not {len(self)}"
         for arranged in self._arrangements(now) if len(now) == len(self) else ():
-            if not (differing := [n for n in changed if not self._agrees(arranged, n)]):
+            if not (differing := [name for name in watched if not then._agrees(arranged, name)]):
                 return arranged.fork()
             change = f"it differs in {listing(differing)}"
         name = self.binding.name if self.binding else "df"
@@ -158,6 +167,27 @@ class Table:
             f"update(m, data={name}) for the frame as it is now, or update(m, data=m.data) for "
             "the one that was fitted."
         )
+
+    def has_rows_of(self, earlier: Table, also: Collection[str]) -> bool:
+        """Whether vectors that belong to the rows of `earlier` can be lined up with these rows.
+
+        Labels that only count rows are trusted if the columns that were read agree under them.
+        """
+        counts = earlier.labels is None or self.labels is None or counts_rows(earlier.index)
+        names = {*also, *(earlier.columns_read if counts else ())}
+        if self.labels is None or earlier.labels is None or self.index.equals(earlier.index):
+            rows = np.arange(len(self)) if len(self) == len(earlier) else np.full(1, -1)
+        elif earlier.index.is_unique and earlier.index.nlevels == self.index.nlevels:
+            rows = earlier.index.get_indexer(self.index)
+        else:
+            return False
+        then, now = TableSlice(earlier.fork(), rows), self.fork()
+        shared = (name for name in names if name in earlier and name in self)
+        return bool(rows.min() >= 0) and all(then._agrees(now, name) for name in shared)
+
+    @property
+    def columns_read(self) -> frozenset[str]:
+        return frozenset(self._read)
 
     def _arrangements(self, now: Table) -> Iterator[Table]:
         """`now` under these labels: by its own if they are the same ones, and else by position."""
@@ -240,6 +270,10 @@ class TableSlice(Table):
     def time_units(self) -> dict[str, Kind]:
         return self._whole.time_units()
 
-    def current(self) -> TableSlice | None:
-        whole = self._whole.current()
+    def current(self, also: Collection[str] = (), new: Collection[str] = ()) -> TableSlice | None:
+        whole = self._whole.current(also, new)
         return None if whole is None else TableSlice(whole, self._rows, self._hidden)
+
+    @property
+    def columns_read(self) -> frozenset[str]:
+        return self._whole.columns_read

@@ -36,6 +36,7 @@ class CallerVariable:
     vector: Vector
     index: pd.Index | None = None
     binding: Binding | None = None  # the caller's variable that it came from
+    column: str | None = None  # a Series' name, which d.x > 0 and 1 / d.x keep
     # Every group of a fit with `by` asks for the same alignment.
     _last: list[tuple[pd.Index, Vector]] = field(default_factory=list, init=False)
 
@@ -43,7 +44,10 @@ class CallerVariable:
     def of(cls, value: Any, name: str) -> CallerVariable:
         if isinstance(value, CallerVariable):
             return value
-        return cls(from_python(value, name), own_labels(value), binding_of(value))
+        column = (
+            value.name if isinstance(value, pd.Series) and isinstance(value.name, str) else None
+        )
+        return cls(from_python(value, name), own_labels(value), binding_of(value), column)
 
     def aligned(self, labels: pd.Index | None, name: str) -> Vector:
         """The values in the order of `labels`."""

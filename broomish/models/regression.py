@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,9 +11,10 @@ import pandas as pd
 
 from broomish.base.formula_model import FormulaModel
 from broomish.base.linear import LinearFit
-from broomish.base.model import FittedModel
+from broomish.base.model import Resampler
 from broomish.base.parameters import Parameters
 from broomish.base.regression import Regression
+from broomish.core.arrays import Array
 from broomish.linalg.qr import Factorization
 from broomish.text import layout
 from broomish.text.numerals import format_numbers, zap_small
@@ -43,8 +45,16 @@ class RegressionModel(FormulaModel, Regression):
     def weights(self) -> pd.Series | None:
         return None if self.case_weights is None else self.cases.by_row(self.case_weights)
 
-    # R completes these abbreviations, and course code relies on it.
-    coef, resid, fitted = FittedModel.coefficients, residuals, fitted_values
+    resid = residuals
+
+    def slope_whitening(self) -> Array:
+        # Past the intercept's row, the factor is that of the centred columns, and keeps its digits.
+        first = int(self.prepared.design.terms.has_intercept)
+        return self.predictor.factor.whitening[first:, first:]
+
+    def _resampler(self, refit: Callable[[Array], Array]) -> Resampler:
+        weights = self.case_weights
+        return Resampler.of_rows(np.ones(len(self.observed)) if weights is None else weights, refit)
 
     def _parameters(self, factor: Factorization, dispersion: float, df: float) -> Parameters:
         covariance = factor.with_aliased(dispersion * factor.unscaled_covariance())

@@ -14,7 +14,6 @@ from broomish.base.model import as_model
 from broomish.core.arrays import Array
 from broomish.core.checks import check_count
 from broomish.core.errors import BroomishError
-from broomish.formula.language.deparser import deparse
 from broomish.plots.canvas import (
     GUIDE,
     LINE,
@@ -91,9 +90,7 @@ def finish(
     figure = axes[0].figure.figure
     if titled:
         model = source.model
-        call = model.kind
-        if hasattr(model, "prepared"):
-            call = call.replace("()", f"({deparse(model.prepared.design.terms.formula)})")
+        call = model.kind.replace("()", f"({model.formula_text})")
         figure.suptitle(plain(textwrap.shorten(call, int(11 * figure.get_figwidth()))), color=GUIDE)
     if id_n and (engine := figure.get_layout_engine()):
         engine.execute(figure)

@@ -149,9 +149,7 @@ class Panels:
 
     def _cells(self) -> tuple[Array, dict[float, str], list[str]] | None:
         """Each row's cell as a position, the first factor's ticks, and the factors' names."""
-        predictors = (
-            self.model.prepared.matrix.predictors if hasattr(self.model, "prepared") else {}
-        )
+        predictors = self.model.prepared.matrix.predictors if self.model.formula_text else {}
         named = {label: vector for label, vector in predictors.items() if vector.is_coded}
         factors = list(named.values())
         if not factors:

@@ -60,7 +60,7 @@ def bootstrap(model: Any, reps: int = 1000, seed: Any = None) -> Bootstrap:
     """Refit a model to rows drawn with replacement. R: ``car::Boot(method = "case")``.
 
     Transforms such as ``poly`` stay as the model learned them, so that each coefficient keeps
-    its meaning.
+    its meaning. The weights of `polr` count cases, and it is those that are drawn.
 
     Parameters
     ----------
@@ -82,13 +82,8 @@ def bootstrap(model: Any, reps: int = 1000, seed: Any = None) -> Bootstrap:
     1   wt      -7.0       -4.0
     """
     fit = as_model(model)
-    generator, refit, estimates = (
-        seeded_generator(reps, seed),
-        fit.resampler(),
-        fit.parameters.estimates,
-    )
-    weights = fit.case_weights
-    cases = np.arange(len(fit.cases)) if weights is None else np.flatnonzero(weights)
+    generator, (cases, refit) = seeded_generator(reps, seed), fit.resampler()
+    estimates = fit.parameters.estimates
     limits.HELD.check(reps * len(estimates), "The table of replicates")
     draws = np.full((reps, len(estimates)), np.nan)
     for batch in batches(reps, len(cases)):
@@ -99,6 +94,6 @@ def bootstrap(model: Any, reps: int = 1000, seed: Any = None) -> Bootstrap:
     if incomplete := int(np.isnan(draws[:, ~np.isnan(estimates)]).any(axis=1).sum()):
         warn(
             f"{incomplete} of {reps} resamples could not estimate every coefficient, as when a "
-            "rare level is not drawn. Those values are left out."
+            "rare level is not drawn or the classes are separated. Those values are left out."
         )
     return Bootstrap(fit, draws)

@@ -58,7 +58,7 @@ def as_character(value: float, integer: bool = False) -> str:
 
 
 def round_decimal(values: ArrayLike, digits: int = 0) -> Array:
-    """R's ``round``: the nearer of the two candidate decimals, and the even one on a tie."""
+    """As ?round describes: the nearer of the two candidate decimals, and the even one on a tie."""
     x = np.asarray(values, dtype=float)
     with np.errstate(all="ignore"):
         scale = np.float64(10.0) ** digits
@@ -76,7 +76,7 @@ def signif(value: float, digits: int) -> float:
 
 
 def zap_small(values: Array, digits: int) -> Array:
-    """R's ``zapsmall``: round away what is negligible beside the largest value."""
+    """As ?zapsmall describes: round away what is negligible beside the largest value."""
     largest = np.abs(values[~np.isnan(values)]).max(initial=0)
     if largest > 0:
         digits = math.floor(max(0, digits - math.log10(largest)) + 0.5)

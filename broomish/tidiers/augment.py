@@ -11,7 +11,7 @@ from broomish.base.grouped import Grouping, Groups
 from broomish.base.model import FittedModel, as_model
 from broomish.base.prediction import PredictOptions
 from broomish.core.arrays import Columns
-from broomish.core.checks import check_level
+from broomish.core.checks import check_level, choose
 from broomish.core.errors import BroomishError, listing
 from broomish.inputs.table import Table, TableSlice
 from broomish.tidiers.assemble import beside, row_names
@@ -33,6 +33,7 @@ def augment_model(
     check_level("conf_level", conf_level)
     model = next(iter(x.values())) if isinstance(x, Groups) else as_model(x)
     options = PredictOptions.of(model.prediction_types, type_predict, interval, conf_level, se_fit)
+    type_residuals = choose("type_residuals", type_residuals, ("deviance", "pearson"))
     job = _Augment(options, type_residuals, is_new=newdata is not None)
     if data is None and newdata is None:
         return _stacked(x, job) if isinstance(x, Groups) else job.model_frame(model)

@@ -9,7 +9,7 @@ import pandas as pd
 
 from broomish.base.grouped import Groups
 from broomish.base.model import FittedModel
-from broomish.core.arrays import Array
+from broomish.core.arrays import Array, Columns
 from broomish.core.checks import check_arguments
 from broomish.core.errors import BroomishError
 from broomish.tidiers.models import tidy_columns
@@ -19,9 +19,15 @@ def tidy_groups(x: Groups[FittedModel], *args: Any, **options: Any) -> pd.DataFr
     check_arguments("tidy", tidy_columns, (x, *args), options)
     tables = [fit and tidy_columns(fit, *args, **options) for fit in x.fits]
     fitted = [table for table in tables if table]
-    terms = list(dict.fromkeys(term for table in fitted for term in table["term"]))
-    blank = {name: np.full(len(terms), np.nan) for name in fitted[0]}
-    blank["term"] = np.array(terms, dtype=object)
+    # A failed group has a row for each term, with only the columns that name it.
+    naming = [name for name, values in fitted[0].items() if np.asarray(values).dtype.kind in "OU"]
+    keys = (
+        dict.fromkeys(key for table in fitted for key in zip(*(table[n] for n in naming)))
+        if None in tables
+        else {}
+    )
+    blank: Columns = {name: np.full(len(keys), np.nan) for name in fitted[0]}
+    blank |= dict(zip(naming, zip(*keys)))
     filled = [table or blank for table in tables]
     groups = np.repeat(np.arange(len(filled)), [len(table["term"]) for table in filled])
     columns = {name: np.concatenate([table[name] for table in filled]) for name in blank}

@@ -2,13 +2,14 @@ import pickle
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from statsmodels.miscmodels.ordinal_model import OrderedModel
 
 import broomish as br
 from tests.support import assert_same_fit, refuses, warns
 
-METHODS = pytest.mark.parametrize("method", ["logistic", "probit", "cloglog"])
+METHODS = pytest.mark.parametrize("method", ["logistic", "probit", "cloglog", "loglog"])
 
 
 @pytest.fixture
@@ -104,7 +105,7 @@ def test_a_response_with_no_order_or_too_few_classes_is_refused(d, formula, frag
     "verb",
     [
         *(br.hatvalues, br.rstandard, br.rstudent, br.cooks_distance, br.dffits, br.dfbetas),
-        *(br.influence_measures, br.residuals, br.sigma, br.vif, br.boxcox, br.bptest, br.bgtest),
+        *(br.influence_measures, br.residuals, br.sigma, br.boxcox, br.bptest, br.bgtest),
         *(br.diagnose, br.sensitivity, br.check_conditions, br.plot, br.plot_fit),
     ],
 )
@@ -119,7 +120,41 @@ def test_options_with_no_meaning_are_refused(d):
         br.predict(m, se_fit=True)
     with refuses("no scores"):
         br.tidy(m, vcov="HC1")
+    with refuses("different kinds", "probit polr()"):
+        br.anova(m, br.update(m, method="probit"))
     with refuses("one polr() model", "type=2"):
         br.anova(m)
     with refuses("test='F' is not supported"):
         br.drop1(m, test="F")
+
+
+def test_the_bootstrap_draws_the_cases_that_the_weights_count(d):
+    counted, repeated = (
+        br.polr("grade ~ x", d, weights="w"),
+        br.polr("grade ~ x", d.loc[d.index.repeat(d["w"])]),
+    )
+    draws = (br.bootstrap(m, 5, seed=1).replicates for m in (counted, repeated))
+    pd.testing.assert_frame_equal(*draws)
+    for name in ("nobs", "bic", "llnull", "bse"):
+        values = (getattr(pickle.loads(pickle.dumps(m.results)), name) for m in (counted, repeated))
+        np.testing.assert_allclose(*values)
+
+
+def test_a_resample_with_no_maximum_is_left_out(mtcars):
+    with warns("could not estimate", "separated"):
+        draws = br.bootstrap(br.polr("factor(gear) ~ wt + hp", mtcars), 300, 1).replicates
+    assert draws["wt"].abs().max() < 100
+
+
+def test_categories_with_no_order_of_their_own_are_refused(d):
+    with refuses("order of the classes"):
+        br.polr(
+            "grade ~ x",
+            pl.from_pandas(d).cast({"grade": pl.String}).cast({"grade": pl.Categorical}),
+        )
+
+
+def test_a_failed_group_keeps_the_kinds_of_its_terms(d):
+    with warns("could not be fitted"):
+        groups = br.polr("grade ~ x", d.assign(x=d["x"].mask(d["flag"])), by="flag")
+    assert list(br.tidy(groups)["coef.type"]) == ["coefficient", "scale", "scale"] * 2

@@ -119,3 +119,29 @@ def test_new_data_keeps_the_models_unit_of_time(d):
     midnights = d[d["k"] % 2 == 0]
     actual = br.update(br.lm("y ~ t", d), data=midnights)
     assert_same_fit(actual, br.lm("y ~ t", midnights.assign(t=midnights["k"] * 43_200)))
+
+
+def test_a_vector_is_not_carried_to_other_rows_that_have_its_labels(d):
+    model = br.lm("y ~ x", d, weights=d["w"], subset=d["k"] > 9)
+    assert_same_fit(br.update(model, data=d.sort_values("x")), model)
+    for other in (d.sort_values("x", ignore_index=True), d.assign(w=1 / d["w"])):
+        with refuses("'weights'", "Give update() that again"):
+            br.update(model, data=other, subset=None)
+    d["w"] = 1 / d["w"]
+    with refuses("differs in 'w'"):
+        br.update(model)
+
+
+def test_data_made_by_an_expression_is_not_read_after_its_source_has_changed(d):
+    model = br.lm("y ~ x", d[d["flag"]])
+    d["w"] = d["z"] = d["k"] ** 2
+    assert_same_fit(br.update(model, ". ~ . + k"), br.lm("y ~ x + k", d, subset="flag"))
+    for name in "wz":
+        with refuses(f"made from d, whose {name!r} has changed", "data=m.data"):
+            br.update(model, f". ~ . + {name}")
+
+
+def test_groups_have_their_data(d):
+    groups, expected = br.lm("y ~ x", d, by="g"), br.lm("y ~ x + k", d, by="g")
+    d = d.head(25)
+    assert_same_fit(br.update(groups, ". ~ . + k", data=groups.data), expected)

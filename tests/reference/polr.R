@@ -33,6 +33,7 @@ add <- function(formula, data, ..., smaller, larger) {
     default = unname(c(coef(loose <- eval(fit_call(written))), loose$zeta)),
     default_deviance = deviance(loose),
     tidy = encode(tidy(m, conf.int = length(coef(m)) > 1)),
+    vif = I(unname(as.matrix(car::vif(m))[, 1])),
     glance = encode(glance(m)),
     vcov = encode(vcov(m)),
     fitted = encode(fitted(m)),
@@ -50,7 +51,7 @@ add <- function(formula, data, ..., smaller, larger) {
   )))
 }
 
-for (method in c("logistic", "probit", "cloglog")) {
+for (method in c("logistic", "probit", "cloglog", "loglog")) {
   options <- c(list(weights = "Freq"), if (method != "logistic") list(method = method))
   do.call(add, c(list("Sat ~ Infl + Type + Cont", "housing", smaller = ". ~ . - Type", larger = "~ .^2"), options))
 }

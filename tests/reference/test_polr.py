@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import broomish as br
@@ -42,6 +43,7 @@ def test_estimates(case, m):
     assert_close(br.tidy(m)["estimate"], expected["estimate"], ESTIMATES)
     assert_same_frame(br.glance(m), decode(case["glance"]), 1e-10)
     assert_same_frame(br.vcov(m), decode(case["vcov"]), 10 * ERRORS, labelled=True)
+    assert_close(pd.DataFrame(br.vif(m)).iloc[:, 0], case["vif"], ERRORS)
     slopes = expected[expected["coef.type"] == "coefficient"]
     assert list(br.coef(m).index) == list(br.confint(m).index) == list(slopes["term"])
     assert_close(br.confint(m), slopes[["conf.low", "conf.high"]], ERRORS)
@@ -79,5 +81,7 @@ def test_comparisons(case, m, capsys):
             continue
         assert f"{table}\n" == case[name]["print"]
         assert_same_frame(br.tidy(table), decode(case[name]["table"]), ESTIMATES)
+    p_values = br.tidy(m, p_values=True)["p.value"].dropna()
+    assert_close(p_values, decode(case["drop1"]["table"]).query("df == 1")["p.value"], 1e-5)
     br.step(m, case["larger"])
     assert capsys.readouterr().out == case["step"]

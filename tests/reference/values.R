@@ -34,6 +34,9 @@ equals("coef(lm('mpg ~ I(wt - weighted.mean(wt, hp))', d))", coef(lm(mpg ~ I(wt 
 equals("coef(lm('mpg ~ g', d.assign(g=pd.cut(wt, [0, 3, 4, 6]))))", coef(lm(mpg ~ cut(wt, c(0, 3, 4, 6)), d)))
 tabulates("cut(wt, 4, right=False).to_frame('g')", data.frame(g = cut(d$wt, 4, right = FALSE)))
 equals("cut(x, [-1, 0, 1], labels=False)", cut(sin(1:30), c(-1, 0, 1), labels = FALSE))
+days <- as.Date("2020-01-01") + 0:29
+tabulates("pd.DataFrame({'g': cut(pd.date_range('2020', periods=30), ['2020-01-01', '2020-01-15', '2020-02-01'])})",
+          data.frame(g = cut(days, as.Date(c("2020-01-01", "2020-01-15", "2020-02-01")))))
 both("anova(large, small)", anova(large, small))
 both("anova(small, small)", anova(small, small))
 both("anova(small, large, test='Chisq')", anova(small, large, test = "Chisq"))

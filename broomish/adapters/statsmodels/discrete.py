@@ -18,7 +18,7 @@ from broomish.adapters.statsmodels.design import ExogDesign
 from broomish.adapters.statsmodels.generalized import Generalized, family_of
 from broomish.adapters.statsmodels.results import Adapted, AdaptedLinear
 from broomish.adapters.statsmodels.term_names import level_name
-from broomish.base.model import FittedModel, class_predictions, refuse_variance
+from broomish.base.model import FittedModel, class_predictions
 from broomish.base.parameters import Likelihood, Parameters
 from broomish.base.prediction import PredictOptions
 from broomish.core.arrays import Columns
@@ -26,7 +26,8 @@ from broomish.core.errors import BroomishError
 from broomish.inference.predict import predict_model
 from broomish.inputs.table import Table
 from broomish.models.glm.families import Family
-from broomish.models.polr import ordinal_parameters, threshold_jacobian
+from broomish.models.polr.latent import threshold_jacobian
+from broomish.models.polr.model import ordinal_parameters
 
 _LOG = Family.named("poisson", "log")
 
@@ -128,11 +129,9 @@ class TwoPart(ByLikelihood):
         return ("response",)
 
     def predict_fitted(self, options: PredictOptions) -> Columns:
-        refuse_variance(self, options)
         return {"fit": np.array(self.source.predict(self.estimates), dtype=float)}
 
     def predict_new(self, table: Table, options: PredictOptions) -> Columns:
-        refuse_variance(self, options)
         rows, own = self.new_rows(table), {}
         if not self._is_hurdle:
             own["exog_infl"] = self._zero_design.matrix(table.frame)[rows.complete]
@@ -165,12 +164,12 @@ class Classes(ByLikelihood):
         return "class", "probs"
 
     def predict_fitted(self, options: PredictOptions) -> Columns:
-        return class_predictions(self, self.source.predict(self.estimates), self.classes, options)
+        return class_predictions(self.source.predict(self.estimates), self.classes, options)
 
     def predict_new(self, table: Table, options: PredictOptions) -> Columns:
         rows = self.new_rows(table)
         chances = self.source.predict(self.estimates, rows.matrix.dense().columns.T)
-        return rows.padded(class_predictions(self, chances, self.classes, options))
+        return rows.padded(class_predictions(chances, self.classes, options))
 
     def fitted_rows(self) -> pd.DataFrame:
         return predict_model(self, type="probs")

@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 from statsmodels.genmod import families as sm
 
-from broomish.adapters.statsmodels.factor import CorrectedFactor
 from broomish.adapters.statsmodels.regression import AdaptedRegression
 from broomish.base.influence import Influence
 from broomish.base.linear import normal_likelihood
 from broomish.base.parameters import Likelihood
 from broomish.base.prediction import LinearPredictor
 from broomish.core.arrays import Array
+from broomish.linalg.covariance import CorrectedFactor
 from broomish.linalg.qr import Factorization
 from broomish.models.glm.families import KINDS, LINKS, Family
 from broomish.models.glm.fit import GLMFit, GLMInfluence

@@ -13,7 +13,6 @@ import pandas as pd
 
 from broomish.adapters.statsmodels.cases import ResultsCases
 from broomish.adapters.statsmodels.results import AdaptedLinear
-from broomish.base.model import refuse_variance
 from broomish.base.parameters import WITHOUT_P_VALUES, Likelihood, Parameters
 from broomish.base.prediction import PredictOptions
 from broomish.core.arrays import Array, Columns
@@ -155,12 +154,10 @@ class Mixed(AdaptedLinear):
         return ResultsCases.of(self.source, self.design, self.response_columns(), groups)
 
     def predict_fitted(self, options: PredictOptions) -> Columns:
-        refuse_variance(self, options)
         return {"fit": self.means.copy()}
 
     def predict_new(self, table: Table, options: PredictOptions) -> Columns:
         """With each known group's effects, if `table` has the column of groups."""
-        refuse_variance(self, options)
         rows = self.new_rows(table)
         fit = rows.linear(self.parameters.estimates)
         if self._group_name in table:

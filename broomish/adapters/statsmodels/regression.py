@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from broomish.adapters.statsmodels.factor import CorrectedFactor, CovarianceFactor
 from broomish.adapters.statsmodels.results import Adapted
 from broomish.base.influence import Influence
 from broomish.base.linear import LeastSquaresFit
@@ -16,6 +15,7 @@ from broomish.base.parameters import WITHOUT_P_VALUES, Likelihood
 from broomish.base.prediction import LinearPredictor
 from broomish.base.regression import Regression
 from broomish.core.arrays import Array
+from broomish.linalg.covariance import CorrectedFactor, CovarianceFactor
 from broomish.models.rlm.reweighting import RobustFit, RobustInfluence
 
 

@@ -13,9 +13,8 @@ import pandas as pd
 
 from broomish.adapters.statsmodels.cases import ResultsCases
 from broomish.adapters.statsmodels.design import ExogDesign
-from broomish.adapters.statsmodels.factor import CovarianceFactor
 from broomish.adapters.statsmodels.term_names import r_expression, r_name
-from broomish.base.model import FittedModel, refuse_variance
+from broomish.base.model import FittedModel
 from broomish.base.parameters import WITH_P_VALUES, Likelihood, Parameters
 from broomish.base.prediction import LinearPredictor, Link, PredictOptions
 from broomish.core.arrays import Array, Columns
@@ -28,6 +27,7 @@ from broomish.formula.newdata import NewRows
 from broomish.inputs.cases import Cases
 from broomish.inputs.convert import measurements
 from broomish.inputs.table import Table
+from broomish.linalg.covariance import CovarianceFactor
 from broomish.linalg.matrix import Dense
 
 
@@ -204,8 +204,9 @@ class AdaptedLinear(Adapted):
         return self._checked(options).predict_new(self.new_rows(table), table.index, options)
 
     def _checked(self, options: PredictOptions) -> LinearPredictor:
-        if np.isnan(self.parameters.covariance[: self.width, : self.width]).any():
-            refuse_variance(self, options)
+        covariance = self.parameters.covariance[: self.width, : self.width]
+        if options.needs_variance and np.isnan(covariance).any():
+            raise self.lacks("covariance for the standard errors of its predictions")
         return self.predictor
 
     @cached_property

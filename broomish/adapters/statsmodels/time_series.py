@@ -12,7 +12,6 @@ import pandas as pd
 
 from broomish.adapters.statsmodels.design import ExogDesign
 from broomish.adapters.statsmodels.results import Adapted
-from broomish.base.model import refuse_variance
 from broomish.base.parameters import Likelihood, Parameters
 from broomish.base.prediction import PredictOptions
 from broomish.core.arrays import Array, Columns
@@ -50,7 +49,6 @@ class TimeSeries(Adapted):
 
     def predict_fitted(self, options: PredictOptions) -> Columns:
         """One step ahead."""
-        refuse_variance(self, options)
         fitted, n = np.asarray(self.results.fittedvalues, dtype=float), len(self.observed)
         return {"fit": np.append(np.full(self._n_starting, np.nan), fitted[self._n_starting - n :])}
 

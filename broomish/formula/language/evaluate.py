@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from broomish.core import limits
-from broomish.core.errors import BroomishError, listing
+from broomish.core.errors import BroomishError, Unsupported, listing
 from broomish.core.verbs import Pipeable
 from broomish.formula.language import hints, operators
 from broomish.formula.language.arguments import bind
@@ -182,7 +182,10 @@ class Evaluator:
         if holder is None or not isinstance(owner, Name):
             return None
         if isinstance(holder, Pipeable):
-            value = holder._in_formula(_component_name(node))
+            try:
+                value = holder._in_formula(_component_name(node))
+            except Unsupported as refusal:
+                raise BroomishError(f"{key} {refusal.args[0]}") from None
         elif isinstance(node, Call):
             return None
         else:

@@ -12,7 +12,7 @@ from broomish.core import limits
 from broomish.core.arrays import Array
 from broomish.core.errors import BroomishError, listing, suggestion
 from broomish.formula.language.arguments import count, flag
-from broomish.formula.language.operators import match, numeric, scalar
+from broomish.formula.language.operators import match, numeric, read_dates, scalar
 from broomish.inputs.vector import Kind, Vector, numbers, relabel, text
 from broomish.text.numerals import format_general
 
@@ -119,9 +119,11 @@ def cut(
     ordered_result: Vector | None = None,
     _spans_sample: bool = False,
 ) -> Vector:
+    if x.is_time:
+        breaks = _time_breaks(x, breaks)
     values = numeric(x).ravel()
     edges = _edges(values, breaks)
-    closed_right, closed_end = flag(right, True), flag(include_lowest, False)
+    closed_right, closed_end = flag(right, not x.is_time), flag(include_lowest, False)
     codes = np.searchsorted(edges, values, side="left" if closed_right else "right") - 1
     last = len(edges) - 2
     if closed_end:
@@ -132,8 +134,13 @@ def cut(
             f"newdata has the values {listing(values[outside])}, outside the intervals that cut() "
             f"made from {edges[0]:g} to {edges[-1]:g}. Fit with breaks such as c(-Inf, 3, Inf)."
         )
-    learned = {"breaks": numbers(edges), "_spans_sample": len(breaks) == 1}
-    if labels is None:
+    learned = {
+        "breaks": replace(breaks, values=edges) if x.is_time else numbers(edges),
+        "_spans_sample": len(breaks) == 1,
+    }
+    if labels is None and x.is_time:  # as ?cut.Date says, an interval is named by its start
+        names = Vector(edges[:-1], x.kind, x.labels).strings()
+    elif labels is None:
         digits = 3 if dig_lab is None else count(dig_lab, "dig.lab", limits.DEGREE)
         names = _interval_names(edges, digits, closed_right, closed_end)
     elif labels.kind == "logical" and len(labels) == 1:
@@ -142,6 +149,15 @@ def cut(
         names = _labels(labels, last + 1)
     kind: Kind = "ordered" if flag(ordered_result, False) else "factor"
     return replace(relabel(codes, names, kind), learned=learned)
+
+
+def _time_breaks(x: Vector, breaks: Vector) -> Vector:
+    if len(breaks) < 2 or not (breaks.is_time or breaks.is_coded):
+        raise BroomishError(
+            "cut() of dates takes only dates as its breaks. For years or months, make a column "
+            "with pandas' .dt.to_period() and .astype(str)."
+        )
+    return read_dates(breaks, like=x) if breaks.is_coded else breaks.in_unit(x.kind)
 
 
 def _labels(labels: Vector, n_levels: int) -> list[str]:
@@ -173,6 +189,7 @@ def _edges(values: Array, breaks: Vector) -> Array:
 
 
 def _interval_names(edges: Array, digits: int, closed_right: bool, closed_end: bool) -> list[str]:
+    """As ?cut describes: `digits` significant digits, or as many as tell the breaks apart."""
     for precision in range(digits, max(digits, 17) + 1):
         ends = [format_general(edge, precision) for edge in edges]
         if len(set(ends)) == len(ends):

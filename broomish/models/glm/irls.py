@@ -70,7 +70,7 @@ class IRLS:
     def fit(self, x: Matrix, start: Array | None = None, eta: Array | None = None) -> IRLSResult:
         """Maximise the likelihood from coefficients, from a linear predictor, or from the data."""
         result, lowest = self._iterate(x, self._first_point(x, start, eta), start)
-        # Means that saturate hold the deviance still, so a runaway can pass for convergence.
+        # Once all the means are at 0 or 1 the deviance stops changing, even far from the maximum.
         if result and result.converged and result.point.deviance <= 1.001 * lowest + 1e-6:
             return result
         # Someone who gives a start, or stops the iterations early, wants to see that path.

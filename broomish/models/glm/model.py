@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, NamedTuple, overload
@@ -15,6 +15,7 @@ from broomish.base.call import ModelCall
 from broomish.base.data import ModelData
 from broomish.base.grouped import By, FitOptions, Groups, fit_call
 from broomish.base.influence import Influence
+from broomish.base.model import Resampler
 from broomish.base.parameters import Likelihood, Parameters
 from broomish.base.prediction import LinearPredictor
 from broomish.base.submodels import Submodels
@@ -153,7 +154,7 @@ class GeneralizedModel(RegressionModel):
     def submodels(self, wider: ModelData | None = None) -> Submodels:
         return Deviances(self, wider, self._fit)
 
-    def resampler(self) -> Callable[[Array], Array]:
+    def resampler(self) -> Resampler:
         fit, x, given = self._fit, self._fit.kept_columns(), self._settings.start
         # Not from the model's own estimates, from which a resample's fit can run away.
         start = None if given is None else np.array(given)[fit.factor.kept]
@@ -162,7 +163,7 @@ class GeneralizedModel(RegressionModel):
             result = fit.irls.on_rows(rows).fit(Dense(x.take(rows, axis=1)), start)
             return fit.factor.with_aliased(result.factor.estimable(result.coefficients))
 
-        return refit
+        return self._resampler(refit)
 
     def glance_row(self) -> dict[str, Any]:
         return self._fit.glance_row()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, NamedTuple, overload
@@ -14,13 +14,14 @@ from broomish.base.call import ModelCall
 from broomish.base.data import ModelData
 from broomish.base.grouped import By, FitOptions, Groups, fit_call
 from broomish.base.linear import LeastSquaresFit, OverallFit, less_offset
+from broomish.base.model import Resampler
 from broomish.base.parameters import Likelihood, Parameters
 from broomish.base.prediction import LinearPredictor
 from broomish.base.submodels import Submodels
 from broomish.comparison.squares import SumsOfSquares
-from broomish.core.arrays import Array, weigh
+from broomish.core.arrays import EPSILON, Array, weigh
 from broomish.core.checks import check_positive, public
-from broomish.core.errors import warn
+from broomish.core.errors import BroomishError, warn
 from broomish.formula.frame import numeric_response
 from broomish.formula.row_options import RowOptions
 from broomish.linalg.matrix import Dense
@@ -80,7 +81,7 @@ class LinearModel(RegressionModel):
     def submodels(self, wider: ModelData | None = None) -> Submodels:
         return SumsOfSquares(self, wider, self._factor, self._settings.tol)
 
-    def resampler(self) -> Callable[[Array], Array]:
+    def resampler(self) -> Resampler:
         fit, tol = self._fit, self._settings.tol
         x, y = fit.kept_columns(weighted=True), weigh(fit.less_offset, fit.prior_weights)
 
@@ -88,7 +89,7 @@ class LinearModel(RegressionModel):
             factor = factorize(Dense(x.take(rows, axis=1)), y[rows], tol=tol)
             return fit.factor.with_aliased(factor.estimable(factor.solve()))
 
-        return refit
+        return self._resampler(refit)
 
     @cached_property
     def results(self) -> Any:
@@ -225,6 +226,12 @@ def _fit(prepared: ModelData, settings: Settings, by_ols: bool = True) -> Linear
     y, offset, weights = numeric_response(frame, "lm()"), frame.offset, frame.weights
     factor = factorize(matrix, less_offset(y, offset), weights, settings.tol)
     df_residual = (len(y) if weights is None else int(np.count_nonzero(weights))) - factor.rank
+    # Past this, the solution is rounding noise, and OLS would drop a direction that R's rule kept.
+    if not factor.condition < 1 / (EPSILON * (factor.rank + 4)):
+        raise BroomishError(
+            "The columns are too nearly collinear for double precision. Centre the predictors, "
+            "use poly() for powers, or raise tol."
+        )
     if by_ols and factor.rank and df_residual:
         ols = OLSParameters.fit(prepared.design.names, factor, df_residual)
         coefficients = np.where(np.isnan(ols.estimates), 0, ols.estimates)

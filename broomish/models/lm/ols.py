@@ -15,8 +15,7 @@ import numpy as np
 from scipy.linalg import blas
 
 from broomish.base.parameters import Parameters
-from broomish.core.arrays import EPSILON, Array
-from broomish.core.errors import BroomishError
+from broomish.core.arrays import Array
 from broomish.linalg.qr import QRFactor
 
 _WIDEST_FIT = 64  # past this many columns, the SVD in OLS takes longer than the rest of lm()
@@ -32,19 +31,14 @@ class OLSParameters(Parameters):
 
     @classmethod
     def fit(cls, names: Sequence[str], factor: QRFactor, df_residual: int) -> OLSParameters:
-        # Past this, OLS would drop a direction that R's rule has kept.
-        if not factor.condition < 1 / (EPSILON * (factor.rank + 4)):
-            raise BroomishError(
-                "The columns are too nearly collinear for double precision. Centre the "
-                "predictors, use poly() for powers, or raise tol."
-            )
         norms, size = factor.norms[factor.kept], factor.response_norm or 1.0
         # The factor's last row has only the root of the residual sum of squares.
         x = np.zeros((factor.rank + 1, factor.rank))
         x[:-1] = factor.triangle / norms
         y = factor.upper[np.append(factor.kept, -1), -1] / size
         results, units = _ols(x, y, df_residual), size / norms
-        if results.ssr > (1 + 1e-6) * y[-1] ** 2:  # a perfect fit, whose solution's rounding shows
+        # In a perfect fit, the rounding error of the solution would swell the residual.
+        if results.ssr > (1 + 1e-6) * y[-1] ** 2:
             results.scale = y[-1] ** 2 / df_residual
         estimates = factor.with_aliased(results.params * units)
         covariance = factor.with_aliased(results.cov_params() * units * units[:, None])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, NamedTuple, overload
@@ -16,9 +16,10 @@ from broomish.base.data import ModelData
 from broomish.base.grouped import By, FitOptions, Groups, fit_call
 from broomish.base.influence import Influence
 from broomish.base.linear import less_offset
+from broomish.base.model import Resampler
 from broomish.base.parameters import WITHOUT_P_VALUES, Likelihood, Parameters
 from broomish.base.prediction import LinearPredictor
-from broomish.core.arrays import Array, weigh
+from broomish.core.arrays import weigh
 from broomish.core.checks import check_count, check_positive, choose, public
 from broomish.core.errors import BroomishError, listing, warn
 from broomish.formula.frame import numeric_response
@@ -148,10 +149,12 @@ class RobustModel(RegressionModel):
     def influence(self) -> Influence:
         return RobustInfluence(self._fit)
 
-    def resampler(self) -> Callable[[Array], Array]:
+    def resampler(self) -> Resampler:
         fit, names = self._fit, self.prepared.design.names
         x, y = fit.kept_columns(weighted=True), weigh(fit.less_offset, fit.prior_weights)
-        return lambda rows: self._estimator.fit(Dense(x.take(rows, 1)), y[rows], names).last.solve()
+        return self._resampler(
+            lambda rows: self._estimator.fit(Dense(x.take(rows, 1)), y[rows], names).last.solve()
+        )
 
     def glance_row(self) -> dict[str, Any]:
         return self._fit.glance_row()

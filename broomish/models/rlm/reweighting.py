@@ -131,4 +131,4 @@ class RobustFit(IdentityFit):
 
 
 class RobustInfluence(Influence):
-    has_residual_df = False
+    has_exact_df = False

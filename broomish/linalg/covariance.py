@@ -1,4 +1,4 @@
-"""A factorization taken from statsmodels' own covariance, rather than from its data."""
+"""A factorization taken from a covariance matrix, rather than from the data."""
 
 from __future__ import annotations
 
@@ -40,14 +40,14 @@ class CovarianceFactor(Factorization):
         return (vectors[:, first:] * np.sqrt(np.maximum(values[first:], 0))).T / self.norms
 
     def inestimable_rows(self, matrix: Matrix, n_fitted: int) -> Array:
-        return np.zeros(matrix.n_rows, dtype=bool)  # statsmodels settles on one solution
+        return np.zeros(matrix.n_rows, dtype=bool)  # a covariance does not tell
 
 
 @dataclass(frozen=True, eq=False)
 class CorrectedFactor(CovarianceFactor):
     """W'W is the inverse of X'X under `weights`, on the columns that `covariance` leaves free.
 
-    statsmodels' covariance may be a robust one, or from the observed information, where leverages
+    The covariance may be a robust one, or from the observed information, where leverages
     need the expected. Once X is whitened by it, one well-conditioned Cholesky factor corrects that.
     """
 

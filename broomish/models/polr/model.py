@@ -1,28 +1,28 @@
-"""Ordinal regression: P(Y <= k) = F(zeta_k - eta), fitted by statsmodels' OrderedModel."""
+"""`polr`, and the model that it returns."""
 
 from __future__ import annotations
 
-import functools
 import itertools
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
 import numpy as np
 import pandas as pd
-from scipy import linalg, special, stats
 
 from broomish.base.call import ModelCall
 from broomish.base.data import ModelData
 from broomish.base.formula_model import FormulaModel
 from broomish.base.grouped import By, FitOptions, Groups, fit_call
-from broomish.base.model import class_predictions
+from broomish.base.model import Resampler, class_predictions
 from broomish.base.parameters import WITHOUT_P_VALUES, Likelihood, Parameters
 from broomish.base.prediction import PredictOptions, warn_if_inestimable
 from broomish.base.submodels import SubmodelFit, Submodels
 from broomish.comparison.likelihoods import LikelihoodRatios
+from broomish.comparison.single_terms import drop1
+from broomish.core import limits
 from broomish.core.arrays import Array, Columns, spread
 from broomish.core.checks import choose, public
 from broomish.core.errors import BroomishError, listing, warn
@@ -32,8 +32,9 @@ from broomish.formula.row_options import RowOptions
 from broomish.inference.profile import profile_intervals
 from broomish.inputs.table import Table
 from broomish.linalg.matrix import Dense, Matrix
-from broomish.linalg.qr import QRFactor
-from broomish.models.likelihood import maximize, results_at, unit_columns
+from broomish.models.optimize import results_at
+from broomish.models.polr.fit import OrdinalFit, OrdinalResponse
+from broomish.models.polr.latent import LATENTS, as_gaps, between
 from broomish.text import layout
 from broomish.text.numerals import format_number, format_numbers
 from broomish.text.tables import numeric_table, rounded_table
@@ -42,177 +43,6 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 _ARGUMENTS = "formula data weights subset na_action contrasts Hess method offset"
-
-
-class _Errors(NamedTuple):
-    """The distribution F, as the functions that are quicker than SciPy's frozen ones."""
-
-    name: str  # in scipy.stats
-    cdf: Callable[[Array], Array]
-    sf: Callable[[Array], Array]
-    pdf: Callable[[Array], Array]
-    log_pdf_slope: Callable[[Array], Array]
-    quantile: Callable[[Array], Array]
-
-
-_METHODS = {
-    "logistic": _Errors(
-        "logistic",
-        special.expit,
-        lambda x: special.expit(-x),
-        lambda x: special.expit(x) * special.expit(-x),
-        lambda x: -np.tanh(x / 2),
-        special.logit,
-    ),
-    "probit": _Errors(
-        "norm",
-        special.ndtr,
-        lambda x: special.ndtr(-x),
-        lambda x: np.exp(-x * x / 2) / math.sqrt(2 * math.pi),
-        np.negative,
-        special.ndtri,
-    ),
-    "cloglog": _Errors(
-        "gumbel_l",
-        lambda x: -np.expm1(-np.exp(x)),
-        lambda x: np.exp(-np.exp(x)),
-        lambda x: np.exp(x - np.exp(x)),
-        lambda x: -np.expm1(x),
-        lambda p: np.log(-np.log1p(-p)),
-    ),
-}
-_FAR = 700  # stands in for infinity: F is 0 or 1 there, and exp does not overflow
-
-
-def _between(errors: _Errors, low: Array, high: Array) -> Array:
-    """F(high) - F(low), from whichever tail keeps the digits."""
-    low, high = np.clip(low, -_FAR, _FAR), np.clip(high, -_FAR, _FAR)
-    return np.where(low > 0, errors.sf(low) - errors.sf(high), errors.cdf(high) - errors.cdf(low))
-
-
-@functools.cache
-def _weighted_ordered_model() -> Any:
-    from statsmodels.miscmodels.ordinal_model import OrderedModel  # slow to import
-
-    class WeightedOrderedModel(OrderedModel):  # type: ignore[misc]
-        """Adds frequency weights, and exact derivatives in place of numerical ones.
-
-        After the coefficients, its parameters are the first threshold and the logs of the gaps.
-        """
-
-        def __init__(self, endog: Any, exog: Any, offset: Any, weights: Array, method: str) -> None:
-            self.errors, self.weights = _METHODS[method], weights
-            distribution = getattr(stats, self.errors.name)
-            super().__init__(endog, exog, offset, distribution, hasconst=False)
-            x = np.empty((self.nobs, 0)) if exog is None else self.exog
-            # How each row's lower and upper bound move with the coefficients and thresholds.
-            picks = np.eye(self.k_levels + 1)[:, 1:-1]
-            self._moves = [np.hstack([-x, picks[self.endog + side]]) for side in (0, 1)]
-            self._last: tuple[Array, Array, Array] | None = None
-
-        def prob(self, low: Array, upp: Array) -> Array:
-            return _between(self.errors, low, upp)
-
-        def loglikeobs(self, params: Array) -> Array:
-            return self.weights * np.log(np.maximum(self.prob(*self._bounds(params)), 1e-300))
-
-        def score(self, params: Array) -> Array:
-            return self._derivatives(params)[1]
-
-        def hessian(self, params: Array) -> Array:
-            """Less a term that is 0 at the maximum, so that it is negative definite everywhere."""
-            return self._derivatives(params)[2]
-
-        def _derivatives(self, params: Array) -> tuple[Array, Array, Array]:
-            if self._last is None or not np.array_equal(params, self._last[0]):
-                bounds = np.clip(self._bounds(params), -_FAR, _FAR)
-                chance, (lower, upper) = np.maximum(self.prob(*bounds), 1e-300), self._moves
-                first = self.errors.pdf(bounds) / chance
-                second = self.weights * first * self.errors.log_pdf_slope(bounds)
-                scores = first[1, :, None] * upper - first[0, :, None] * lower
-                hessian = (second[1] * upper.T) @ upper - (second[0] * lower.T) @ lower
-                hessian -= (self.weights * scores.T) @ scores
-                chain = threshold_jacobian(params, self.k_vars)
-                self._last = params.copy(), self.weights @ scores @ chain, chain.T @ hessian @ chain
-            return self._last
-
-    return WeightedOrderedModel
-
-
-class _Fit(NamedTuple):
-    factor: QRFactor  # of the columns, the first of which is an intercept
-    coefficients: Array  # for each of those, with 0 for the intercept and where aliased
-    thresholds: Array
-    covariance: Array  # of the kept coefficients and the thresholds
-    deviance: float
-    converged: bool
-
-    @property
-    def estimates(self) -> Array:
-        return np.append(self.coefficients[self.factor.kept[1:]], self.thresholds)
-
-    def linear(self, x: Matrix, offset: Array | None) -> Array:
-        return x.times(self.coefficients) + (0 if offset is None else offset)
-
-
-@dataclass(frozen=True, eq=False)
-class _Response:
-    """Ordered classes, counted from 0, ready to be fitted to any columns."""
-
-    codes: Array
-    weights: Array
-    offset: Array
-    method: str
-
-    def on_rows(self, rows: Array) -> _Response:
-        return _Response(self.codes[rows], self.weights[rows], self.offset[rows], self.method)
-
-    def fit(self, x: Array, near: tuple[Array, Array] | None = None) -> _Fit:
-        """`x` is (columns, rows). `near` is a linear predictor and thresholds to start from."""
-        factor, transform = unit_columns(Dense(x), self.weights)
-        z, shares = transform[1:] @ x, self.weights / self.weights.sum()
-        if near is None:
-            totals = np.bincount(self.codes, shares)
-            near = (
-                np.zeros(len(shares)),
-                _METHODS[self.method].quantile(totals[totals > 0].cumsum()[:-1]),
-            )
-        wanted = shares * (near[0] - self.offset)
-        start = np.append(z @ wanted, _as_gaps(near[1] - wanted.sum()))
-        model = self.model(z.T)
-        maximum = maximize(model, start, self.weights.mean())
-
-        # Back to the data's columns. The thresholds absorb the means that centring took off.
-        slopes, n_slopes = transform[1:].T, len(z)
-        back = linalg.block_diag(slopes[factor.kept[1:]], np.eye(len(start) - n_slopes))
-        back[n_slopes:, :n_slopes] = -slopes[0]
-        thresholds = model.transform_threshold_params(maximum.params)[1:-1]
-        estimates = back @ np.append(maximum.params[:n_slopes], thresholds)
-        back = back @ threshold_jacobian(maximum.params, n_slopes)
-        return _Fit(
-            factor,
-            spread(estimates[:n_slopes], factor.kept[1:], len(x), 0),
-            estimates[n_slopes:],
-            back @ maximum.covariance @ back.T,
-            -2 * maximum.value,
-            maximum.converged,
-        )
-
-    def model(self, x: Any, endog: Any = None) -> Any:
-        """statsmodels' model of the rows that carry weight, for `x` of shape (rows, columns)."""
-        rows = self.weights > 0
-        y, x = (self.codes if endog is None else endog)[rows], x[rows] if x.shape[1] else None
-        return _weighted_ordered_model()(y, x, self.offset[rows], self.weights[rows], self.method)
-
-
-def threshold_jacobian(params: Array, n_slopes: int) -> Array:
-    """How the coefficients and thresholds move with OrderedModel's own parameters."""
-    gaps = np.append(1, np.exp(params[n_slopes + 1 :]))
-    return linalg.block_diag(np.eye(n_slopes), np.tri(len(gaps)) * gaps)
-
-
-def _as_gaps(thresholds: Array) -> Array:
-    return np.append(thresholds[0], np.log(np.diff(thresholds)))
 
 
 def _with_intercept(matrix: Matrix, design: Design) -> Array:
@@ -246,8 +76,8 @@ class OrdinalModel(FormulaModel):
     """The result of `polr`."""
 
     lev: tuple[str, ...]
-    _response: _Response
-    _fit: _Fit
+    _response: OrdinalResponse
+    _fit: OrdinalFit
 
     @property
     def method(self) -> str:
@@ -267,12 +97,6 @@ class OrdinalModel(FormulaModel):
     @property
     def lp(self) -> pd.Series:
         return self.cases.by_row(self._linear)
-
-    @property
-    def fitted_values(self) -> pd.DataFrame:
-        return pd.DataFrame(
-            self._chances(self._linear), self.cases.labels(self.cases.rows), self.lev
-        )
 
     @property
     def edf(self) -> int:
@@ -299,8 +123,10 @@ class OrdinalModel(FormulaModel):
         x = pd.DataFrame(self._columns()[1:].T, labels, self.parameters.names[:n])
         classes = pd.Categorical.from_codes(self._response.codes, self.lev, ordered=True)
         y = pd.Series(classes, labels, name=self.cases.terms.response.name)
-        params = np.append(self._fit.estimates[:n], _as_gaps(self._fit.thresholds))
-        return results_at(self._response.model(x, y), params, self.converged)
+        params = np.append(self._fit.estimates[:n], as_gaps(self._fit.thresholds))
+        results = results_at(self._response.model(x, y), params, self.converged)
+        results._results.nobs, results._results.df_resid = self.nobs, self.df_residual
+        return results
 
     @property
     def n_coefficients(self) -> int:
@@ -358,21 +184,40 @@ class OrdinalModel(FormulaModel):
             fit = self._response.fit(_with_intercept(matrix, self.prepared.design))
             return SubmodelFit(len(fit.covariance), fit.deviance)
 
-        return LikelihoodRatios(self, wider, refit, "ordinal regression models")
+        return LikelihoodRatios(self, wider, refit, "ordinal regression models", self.method)
 
-    def resampler(self) -> Callable[[Array], Array]:
-        x = self._columns()
+    def resampler(self) -> Resampler:
+        x, weights = self._columns(), self._response.weights
+        are_counts = not (weights % 1).any()
 
         def refit(rows: Array) -> Array:
-            response = self._response.on_rows(rows)
-            if len(np.unique(response.codes)) < len(self.lev):
-                return np.full(self.edf, np.nan)
-            fit = response.fit(x.take(rows, axis=1))
-            # The thresholds play the part of the intercept, and are lost with it.
-            intercept, *slopes = fit.factor.estimable(fit.coefficients)
-            return np.append(slopes, fit.thresholds + intercept)
+            drawn = np.bincount(rows, minlength=len(weights)) * (1.0 if are_counts else weights)
+            if np.count_nonzero(np.bincount(self._response.codes, drawn)) == len(self.lev):
+                fit = replace(self._response, weights=drawn).fit(x)
+                # The thresholds play the part of the intercept, and are lost with it.
+                intercept, *slopes = fit.factor.estimable(fit.coefficients)
+                if fit.converged:
+                    return np.append(slopes, fit.thresholds + intercept)
+            return np.full(self.edf, np.nan)
 
-        return refit
+        if not are_counts:
+            return Resampler.of_rows(weights, refit)
+        limits.HELD.check(weights.sum(), "A resample of all the cases")
+        return Resampler(np.repeat(np.arange(len(weights)), weights.astype(int)), refit)
+
+    def tidied(self, columns: Columns, p_values: bool = False) -> Columns:
+        """As in broom, a p-value is that of dropping a term, so only a one-column term has one."""
+        if not p_values:
+            return columns
+        design, tests = self.prepared.design, drop1(self, test="Chisq").table["Pr(>Chi)"]
+        lone = {
+            b.names[0]: term
+            for b, term in zip(design.term_blocks, design.terms.labels)
+            if len(b.names) == 1
+        }
+        items = list(columns.items())
+        items.insert(4, ("p.value", tests.reindex(list(map(lone.get, columns["term"]))).to_numpy()))
+        return dict(items)
 
     def glance_row(self) -> dict[str, Any]:
         counts = {"deviance": self.deviance, "df.residual": self.df_residual, "nobs": self.nobs}
@@ -420,10 +265,10 @@ class OrdinalModel(FormulaModel):
 
     def _chances(self, linear: Array) -> Array:
         bounds = np.concatenate([[-np.inf], self._fit.thresholds, [np.inf]]) - linear[:, None]
-        return _between(_METHODS[self.method], bounds[:, :-1], bounds[:, 1:])
+        return between(LATENTS[self.method], bounds[:, :-1], bounds[:, 1:])
 
     def _predictions(self, linear: Array, options: PredictOptions) -> Columns:
-        return class_predictions(self, self._chances(linear), self.lev, options)
+        return class_predictions(self._chances(linear), self.lev, options)
 
 
 class _Options(FitOptions, total=False):
@@ -461,7 +306,7 @@ def polr(
     formula, data, subset, weights, offset, na_action, contrasts, by, env
         As for `lm`. The response is a factor with three or more levels, in their order. Weights
         are counts of cases.
-    method : {"logistic", "probit", "cloglog"}
+    method : {"logistic", "probit", "cloglog", "loglog"}
     Hess : bool
         Only shown in the call, since the standard errors are always computed.
 
@@ -477,7 +322,7 @@ def polr(
     1  3|4     -5.91       1.87      -3.17        scale
     2  4|5     -3.30       1.57      -2.10        scale
     """
-    settings = Settings(bool(Hess), choose("method", method, _METHODS))
+    settings = Settings(bool(Hess), choose("method", method, LATENTS))
     rows = RowOptions.of(subset, weights, offset, na_action)
     call = ModelCall.of(polr, _ARGUMENTS, formula, data, rows, contrasts, settings)
     return fit_call(call, partial(_fit, method=settings.method), by, env)
@@ -496,7 +341,7 @@ def _fit(prepared: ModelData, method: str) -> OrdinalModel:
         warn("The thresholds of polr() take the place of an intercept, so one is assumed.")
     weights = np.ones(len(frame)) if frame.weights is None else frame.weights
     offset = np.zeros(len(frame)) if frame.offset is None else frame.offset
-    response = _Response(codes, weights, offset, method)
+    response = OrdinalResponse(codes, weights, offset, method)
     fit = response.fit(_with_intercept(prepared.matrix, design))
     if fit.factor.rank < len(fit.coefficients):
         dropped = np.setdiff1d(np.arange(len(fit.coefficients)), fit.factor.kept)
