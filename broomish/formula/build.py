@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from broomish.core import limits
@@ -9,17 +11,29 @@ from broomish.core.arrays import Array
 from broomish.core.errors import BroomishError, listing, warn
 from broomish.formula.frame import OFFSET, WEIGHTS, ModelFrame
 from broomish.formula.language.evaluate import evaluate
-from broomish.formula.language.scope import Scope
+from broomish.formula.language.parser import parse_formula
+from broomish.formula.language.scope import Environment, Scope
 from broomish.formula.language.syntax import Dollar, Index, Keyword, Name
 from broomish.formula.row_options import RowOptions, per_row_numbers, select_rows
-from broomish.formula.terms import Terms, Variable
+from broomish.formula.terms import Terms, Variable, read_terms
+from broomish.inputs.table import Table
 from broomish.inputs.vector import Vector
+
+
+def read_frame(
+    formula: str, data: Any, options: RowOptions, env: Any = None, needs_response: bool = False
+) -> ModelFrame:
+    """The variables of a formula that is not to be fitted, as for a test."""
+    parse_formula(formula)
+    table = None if data is None else Table.of(data)
+    terms = read_terms(formula, None if table is None else table.names, needs_response)
+    return build_frame(terms, Scope(table, Environment.of(env)), options)
 
 
 def build_frame(terms: Terms, scope: Scope, options: RowOptions) -> ModelFrame:
     """R's ``model.frame``."""
     evaluated = _evaluate_variables(terms, scope)
-    n_rows = len(evaluated[terms.response.name])
+    n_rows = len(next(iter(evaluated.values()), scope.table or ()))
     for name, option in ((WEIGHTS, options.weights), (OFFSET, options.offset)):
         if option is not None:
             evaluated[name] = per_row_numbers(option, name[1:-1], scope, n_rows)
@@ -40,6 +54,7 @@ def build_frame(terms: Terms, scope: Scope, options: RowOptions) -> ModelFrame:
         scope.table,
         scope.sources(n_rows),
         scope.index,
+        n_rows,
         evaluated,
         selected=selected,
         complete=complete,
@@ -56,14 +71,17 @@ def _evaluate_variables(terms: Terms, scope: Scope) -> dict[str, Vector]:
         raise BroomishError("The data has no rows. Check the filter or file that produced it.")
     if terms.repeats_response:
         warn(f"The response {terms.response.label} is also on the right, and was dropped there.")
+    if not terms.variables and scope.table is None:
+        raise BroomishError("The formula has no variable to count the rows by. Pass data=.")
+    first = "the response" if terms.has_response else "the first variable"
     evaluated: dict[str, Vector] = {}
     width = 0
     for position, variable in enumerate(terms.variables):
         vector = evaluated[variable.name] = evaluate(variable.node, scope)
-        n_rows = len(evaluated[terms.response.name])
+        n_rows = len(evaluated[terms.variables[0].name])
         if len(vector) != n_rows or n_rows == 0:
             raise variable.node.span.error(
-                f"{variable.label} has {len(vector)} values, but the response has {n_rows}. Each "
+                f"{variable.label} has {len(vector)} values, but {first} has {n_rows}. Each "
                 f"variable needs one for every row.{_not_columns(scope)}"
             )
         is_plain = isinstance(variable.node, Name | Dollar | Index)
@@ -134,8 +152,8 @@ def _why_empty(frame: ModelFrame, name: str) -> str:
 
 
 def _check_values(frame: ModelFrame, suspect: set[str]) -> None:
-    terms = frame.terms
-    in_use = {terms.variables[i].name for i in (0, *terms.predictors, *terms.offsets)}
+    terms, response = frame.terms, range(frame.terms.has_response)
+    in_use = {terms.variables[i].name for i in (*response, *terms.predictors, *terms.offsets)}
     for name in frame.used if suspect else ():
         vector = frame.used[name]
         if name in suspect and name in in_use | {WEIGHTS, OFFSET} and not vector.is_coded:

@@ -31,6 +31,7 @@ class ModelFrame(Cases):
     table: Table | None
     sources: Sources
     series_labels: pd.Index | None  # of the Series that stand in for a table
+    n_rows: int  # before subset and missing values
     evaluated: dict[str, Vector]  # on every row, by their names in R's model frame
     used: dict[str, Vector] = field(init=False)
 
@@ -40,7 +41,9 @@ class ModelFrame(Cases):
         object.__setattr__(self, "used", cut)
 
     def __len__(self) -> int:
-        return len(self.response)
+        if self.complete is not None:
+            return int(np.count_nonzero(self.complete))
+        return self.n_rows if self.selected is None else len(self.selected)
 
     def variable(self, position: int) -> Vector:
         return self.used[self.terms.variables[position].name]
@@ -61,7 +64,7 @@ class ModelFrame(Cases):
 
     @functools.cached_property
     def all_labels(self) -> pd.Index:
-        return self.scope().row_labels(len(self.evaluated[self.terms.response.name]))
+        return self.scope().row_labels(self.n_rows)
 
     @property
     def is_labelled(self) -> bool:

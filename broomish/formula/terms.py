@@ -57,7 +57,7 @@ class Variable:
 
 @dataclass(frozen=True)
 class Terms:
-    """A formula's meaning. R: ``terms``. The response is variable 0."""
+    """A formula's meaning. R: ``terms``. Any response is variable 0."""
 
     formula: Formula  # with any dot written out
     variables: tuple[Variable, ...]
@@ -66,7 +66,12 @@ class Terms:
     repeats_response: bool = False
 
     @property
+    def has_response(self) -> bool:
+        return self.formula.left is not None
+
+    @property
     def response(self) -> Variable:
+        assert self.has_response
         return self.variables[0]
 
     @functools.cached_property
@@ -76,7 +81,8 @@ class Terms:
 
     @functools.cached_property
     def offsets(self) -> tuple[int, ...]:
-        return tuple(i for i, variable in enumerate(self.variables) if i and variable.is_offset)
+        right = range(self.has_response, len(self.variables))
+        return tuple(i for i in right if self.variables[i].is_offset)
 
     @functools.cached_property
     def labels(self) -> tuple[str, ...]:
@@ -103,15 +109,15 @@ class Terms:
 
 
 @functools.lru_cache(maxsize=256)
-def read_terms(text: str, columns: tuple[str, ...] | None) -> Terms:
+def read_terms(text: str, columns: tuple[str, ...] | None, needs_response: bool = True) -> Terms:
     """The terms of a formula's text. A dot stands for the `columns` not on the left side."""
     formula = parse_formula(text)
-    if formula.left is None:
+    if formula.left is None and needs_response:
         raise formula.span.error("The formula has no response. Name it before the ~, as in y ~ x.")
     if DOT.name in formula.right.names():
         if columns is None:
             raise BroomishError("The formula's '.' stands for columns of the data: pass data=.")
-        taken = set(formula.left.names())
+        taken = set(formula.left.names() if formula.left else ())
         rest = [Name(column) for column in columns if column not in taken]
         limits.TERMS.check(len(rest), "The formula's '.'")
         formula = replace(formula, right=_fill_dots(formula.right, _join(rest, "+"), False))
@@ -119,10 +125,9 @@ def read_terms(text: str, columns: tuple[str, ...] | None) -> Terms:
 
 
 def expand(formula: Formula) -> Terms:
-    """Work out the terms of a formula that has a response and no dot."""
-    assert formula.left is not None
+    """Work out the terms of a formula that has no dot."""
     algebra = _Algebra()
-    response = algebra.variable(formula.left)
+    response = 0 if formula.left is None else algebra.variable(formula.left)
     masks = algebra.terms(formula.right, True)
     variables = tuple(algebra.variables)
     offsets = sum(1 << i for i, variable in enumerate(variables) if variable.is_offset)
