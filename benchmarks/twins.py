@@ -3,6 +3,7 @@
 import contextlib
 import copy
 import dataclasses
+import functools
 import io
 import warnings
 
@@ -153,17 +154,21 @@ def run_shapes(r, only):
             row(name, compare(r, code, work, f"m <- lm(y ~ {start}, d)"))
 
 
-def run(r, only):
-    matplotlib.use("Agg")
-    cells = {code: [] for code in TWINS if only in code}
+def run_twins(r, only, title, twins, setup, make_inputs):
+    """Time each of R's calls in `twins` beside ours, which is given `make_inputs(d)`."""
+    cells = {code: [] for code in twins if only in code}
     for rows in (100, 100_000):
         r.load(d := make_data(rows, 3, levels=5))
-        r.time("NULL", SETUP)
-        inputs = Inputs(d)
-        for code in cells:
-            cells[code].append(
-                compare(r, code, lambda code=code, inputs=inputs: TWINS[code](inputs))
-            )
-    header("Other functions", "R's call", "100 rows: broomish / R, ms", "100,000 rows")
+        r.time("NULL", setup)
+        inputs = make_inputs(d)
+        for code, own in cells.items():
+            own.append(compare(r, code, functools.partial(twins[code], inputs)))
+    header(title, "R's call", "100 rows: broomish / R, ms", "100,000 rows")
     for code, own in cells.items():
-        row("`plot(m)`, to PNG" if "png" in code else f"`{code}`", *own)
+        shown = "`plot(m)`, to PNG" if "png" in code else f"`{code}`"
+        row(shown.replace("|", "\\|"), *own)
+
+
+def run(r, only):
+    matplotlib.use("Agg")
+    run_twins(r, only, "Other functions", TWINS, SETUP, Inputs)

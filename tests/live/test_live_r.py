@@ -1,37 +1,21 @@
 """Generated cases against a running R. BROOMISH_CASES and BROOMISH_SEED choose them."""
 
-import json
-import os
-import shutil
-import subprocess
 from collections import Counter
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 from tests.live.exemptions import exemptions
 from tests.live.generate import random_case
+from tests.live.session import CASES, SEED, ask_r
 from tests.reference.compare import Comparison, parts_of
 from tests.reference.frames import decode
 
 pytestmark = pytest.mark.live_r
 
-CASES = int(os.environ.get("BROOMISH_CASES", 200))
-SEED = int(os.environ.get("BROOMISH_SEED", 1))
-REFERENCE = Path(__file__).parent.parent / "reference"
-
 MOST_PARTS_SKIPPED = 0.03
 MOST_CASES_SKIPPED = 0.15  # in any one part, or for any one reason
 MOST_CASES_UNFITTED = 0.2  # by R's own iterations
-
-
-def ask_r(cases, folder):
-    assert shutil.which("Rscript"), "Rscript is not on the path: see docs/architecture.md"
-    questions, answers = folder / "cases.json", folder / "reports.json"
-    questions.write_text(json.dumps(cases))
-    subprocess.run(["Rscript", "live.R", questions, answers], cwd=REFERENCE, check=True)
-    return json.loads(answers.read_text(encoding="utf-8"))
 
 
 def tally(reports, exempt):
@@ -48,7 +32,7 @@ def tally(reports, exempt):
 @pytest.mark.parametrize(("fit", "tolerance"), [("lm", 1e-8), ("rlm", 1e-7), ("glm", 1e-7)])
 def test_generated_cases_agree_with_r(fit, tolerance, tmp_path):
     cases = [random_case(np.random.default_rng([SEED, i]), fit) for i in range(CASES)]
-    reports = ask_r(cases, tmp_path)
+    reports = ask_r("live.R", cases, tmp_path)
     exempt = list(map(exemptions, cases, reports))  # settled before we fit anything
 
     failures = []

@@ -8,7 +8,8 @@ import pandas as pd
 import pytest
 
 import broomish as br
-from tests.reference.frames import assert_close, assert_same_frame, decode
+from tests.reference.calls import check_call, session
+from tests.reference.frames import assert_close
 
 REFERENCE = json.loads(Path(__file__).with_name("values.json").read_text(encoding="utf-8"))
 
@@ -36,8 +37,7 @@ def names():
         "price": [95000.0, 450625, 540000, 1520001],
     }
     return {
-        **{name: getattr(br, name) for name in br.__all__},
-        **{"np": np, "pd": pd, "d": d, "mtcars": mtcars, "iris": iris, "longley": longley},
+        **session(d=d, mtcars=mtcars, iris=iris, longley=longley),
         **{"airquality": airquality, "warpbreaks": warpbreaks, "mixed": pd.DataFrame(mixed)},
         **{"mpg": d["mpg"], "wt": d["wt"], "x": x, "y": y, "x8": x[:8], "y8": y[:8]},
         "new": pd.DataFrame({"wt": [2, np.nan, 4], "hp": [100, 120, 250], "mpg": [25, 20, 15]}),
@@ -58,16 +58,10 @@ def names():
 
 
 @pytest.mark.parametrize("call", REFERENCE["calls"], ids=lambda call: call["python"])
-def test_call_agrees_with_r(call, names, capsys):
-    value = eval(call["python"], dict(names))
-    if "print" in call:
-        assert capsys.readouterr().out == call["print"]
-    elif "table" in call:
-        assert_same_frame(value, decode(call["table"]))
-    else:
-        expected = [np.nan if text == "NA" else float(text) for text in call["numbers"]]
-        is_tail = call["python"][0] in "pq"  # tiny probabilities must be right in relative terms
-        assert_close(value, expected, floor=1e-15 * ("q" in call["python"]) if is_tail else None)
+def test_call_agrees_with_r(call, names):
+    is_tail = call["python"][0] in "pq"  # tiny probabilities must be right in relative terms
+    floor = 1e-15 * ("q" in call["python"]) if is_tail and "numbers" in call else None
+    check_call(call["python"], {**call, "floor": floor}, dict(names))
 
 
 @pytest.mark.parametrize("panel", REFERENCE["panels"], ids=lambda p: f"{p['model']}-{p['which']}")

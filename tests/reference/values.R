@@ -1,20 +1,10 @@
 # Writes values.json: each Python call below, with R's answer to it. Run in this folder:
 #   Rscript values.R
-source("report.R")
+source("calls.R")
 suppressPackageStartupMessages(for (p in c("car", "lmtest", "sandwich", "parsnip", "yardstick")) {
   library(p, character.only = TRUE)
 })
 options(warn = -1)
-
-calls <- list()
-record <- function(python, ...) calls[[length(calls) + 1]] <<- list(python = python, ...)
-prints <- function(python, x) record(python, print = suppressMessages(printed(x)))
-equals <- function(python, x) record(python, numbers = I(sprintf("%.15g", as.numeric(t(x)))))
-tabulates <- function(python, x) record(python, table = encode(suppressMessages(x)))
-both <- function(python, x) {
-  prints(sprintf("print(%s)", python), x)
-  tabulates(sprintf("tidy(%s)", python), tidy(x))
-}
 
 # test_values.py defines the same names.
 d <- transform(mtcars, a = factor(cyl), shift = factor(am, labels = c("auto", "stick")))
