@@ -6,8 +6,9 @@ import itertools
 from collections.abc import Callable, Sequence
 
 import numpy as np
+from scipy import special
 
-from broomish.base.anova_table import AnovaTable, Column, chi_squared_p
+from broomish.base.anova_table import AnovaTable, Column
 from broomish.base.data import ModelData
 from broomish.base.model import FittedModel
 from broomish.base.submodels import SubmodelFit, Submodels
@@ -17,10 +18,16 @@ from broomish.core.arrays import Array
 from broomish.core.errors import BroomishError
 from broomish.formula.design import Block
 from broomish.formula.language.deparser import deparse
+from broomish.formula.language.syntax import Name, Node
 from broomish.formula.matrix import ModelMatrix
 from broomish.formula.terms import Terms
 from broomish.text import layout
 from broomish.text.numerals import format_numbers
+
+# In a comparison of models R's p-values are whole multiples of this, so the very smallest are 0.
+_P_VALUE_STEP = 2.0**-53
+# Headings that R prints wider than their names.
+_PADDED = {"Df": "   Df"}
 
 
 class LikelihoodRatios(Submodels):
@@ -71,35 +78,52 @@ class LikelihoodRatios(Submodels):
         return MarginalTerms.of(self, kind).ratio_table(self.response_line)
 
     def comparison_table(self, others: Sequence[Submodels], test: str | bool | None) -> AnovaTable:
-        models = sorted((own.model for own in (self, *others)), key=lambda m: -m.df_residual)
-        formulas = [model.prepared.design.terms.formula for model in models]
-        df_residual = np.array([model.df_residual for model in models])
-        deviances = np.array([model.deviance for model in models])
-        df, ratio = -np.diff(df_residual), -np.diff(deviances)
-        numbers = [str(i + 1) for i in range(len(models))]
+        """The models from fewest parameters to most, each tested against the one above it.
+
+        The order, the headings and the p-values are read off R's printouts of ``anova`` for
+        ``polr`` and ``multinom`` fits, such as those in tests/reference/recorded.json.
+        """
+        ranked = sorted((self, *others), key=lambda own: -own.model.df_residual)
+        formulas = [own.prepared.design.terms.formula for own in ranked]
+        rows = [str(number) for number, _ in enumerate(ranked, 1)]
+        df_residual = np.array([own.model.df_residual for own in ranked])
+        deviances = np.array([own.whole.deviance for own in ranked])
+        df, statistics = -np.diff(df_residual), deviances[:-1] - deviances[1:]
         columns = {
-            "Model": Column.of([deparse(formula.right) for formula in formulas]),
+            "Model": Column.of([_label(formula.right) for formula in formulas]),
             "Resid. df": Column.of(df_residual),
             "Resid. Dev": Column.of(deviances),
-            "Test": Column.of(["", *map(" vs ".join, itertools.pairwise(numbers))]),
+            "Test": Column.of(["", *map(" vs ".join, itertools.pairwise(rows))]),
             "Df": Column.of(df).after_blank(),
-            "LR stat.": Column.of(ratio).after_blank(),
+            "LR stat.": Column.of(statistics).after_blank(),
         }
         if read_marginal_test(test, ["Chisq", "none"]) == "Chisq":
-            columns["Pr(Chi)"] = chi_squared_p(ratio, df).after_blank()
+            columns["Pr(Chi)"] = Column.of(_ratio_p_values(statistics, df)).after_blank()
         heading = f"Likelihood ratio tests of {self._title}\n", self.response_line
-        return _RatioTable(heading, numbers, columns, list(map(deparse, formulas)))
+        return _RatioTable(heading, rows, columns, [deparse(formula) for formula in formulas])
+
+
+def _label(side: Node) -> str:
+    """A name that stands alone loses its backticks."""
+    return side.name if isinstance(side, Name) else deparse(side)
+
+
+def _ratio_p_values(statistics: Array, df: Array) -> Array:
+    """No gain in likelihood has a p-value of 1, and a gain on no degrees of freedom one of 0."""
+    tails = np.select([statistics <= 0, df == 0], [1.0, 0.0], special.chdtrc(df, statistics))
+    return np.round(tails / _P_VALUE_STEP) * _P_VALUE_STEP
 
 
 class _RatioTable(AnovaTable):
     """MASS prints this one as a plain data frame."""
 
     def body(self) -> str:
-        table = []
-        for name, (values, blank) in self.columns.items():
-            if name == "Pr(Chi)":  # MASS shows 1 less the lower tail, which is 0 below 1e-16
-                values = 1 - (1 - values)
-            cells = values.tolist() if values.dtype.kind == "U" else format_numbers(values)
-            heading = name.rjust(5) if name == "Df" else name
-            table.append((heading, ["" if gone else cell for gone, cell in zip(blank, cells)]))
+        table = [(_PADDED.get(name, name), _cells(column)) for name, column in self.columns.items()]
         return layout.matrix(self.rows, table)
+
+
+def _cells(column: Column) -> list[str]:
+    """Text as it is, and numbers to R's usual seven digits."""
+    is_text = column.values.dtype.kind == "U"
+    cells = column.values.tolist() if is_text else format_numbers(column.values)
+    return ["" if blank else cell for blank, cell in zip(column.blank, cells)]

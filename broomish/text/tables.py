@@ -17,21 +17,34 @@ _STARS = {0.001: "***", 0.01: "**", 0.05: "*", 0.1: "."}
 
 
 def coefficient_table(rows: Sequence[str], columns: Mapping[str, Array], aliased: Array) -> str:
-    """Estimates, standard errors, test statistics and p-values, to four digits."""
-    estimate, std_error, statistic, p_values = columns.values()
-    both = np.concatenate([estimate, std_error])
-    sizes = np.abs(both[np.isfinite(both) & (both != 0)])
-    # Estimates and errors share their decimals, which give the smallest about four digits.
-    decimals = max(1, 3 - math.floor(math.log10(sizes.min()))) if len(sizes) else 3
-    shared = _rounded(both, round_decimal(both, decimals), 4)
+    """Estimates, standard errors, statistics and p-values, as R's summaries print them.
+
+    Which columns are formatted together, and to how many digits, comes from ``?printCoefmat``
+    with ``digits = 4``. Where they are rounded first, and how missing values are spelt, are read
+    off R's outputs in tests/reference/recorded.json.
+    """
+    estimates, errors, statistics, p_values = columns.values()
     cells = [
-        shared[: len(rows)],
-        shared[len(rows) :],
-        format_numbers(round_decimal(statistic, 3), 4, "NaN"),
-        [cell.replace("NA", "NaN") for cell in format_p_values(p_values, 3)],
+        *_on_one_scale(np.array([estimates, errors])),
+        format_numbers(round_decimal(statistics, 3), 4),
+        format_p_values(p_values, 3),
     ]
-    cells = [["NA" if gone else cell for cell, gone in zip(column, aliased)] for column in cells]
-    return _with_stars(rows, list(zip(columns, cells)), p_values)
+    missing = np.where(aliased, "NA", "NaN")
+    shown = np.where(np.isnan(list(columns.values())), missing, cells)
+    return _with_stars(rows, list(zip(columns, shown.tolist())), p_values)
+
+
+def _on_one_scale(columns: Array) -> list[list[str]]:
+    """Columns that share a notation and a last decimal place.
+
+    That place is the fourth significant digit of the smallest number other than zero, or the
+    tenths if they are finer. Rounding there shows even when fewer digits do: 1831.4997 is "1832".
+    """
+    sizes = np.abs(columns[np.isfinite(columns) & (columns != 0)])
+    leading_place = math.floor(math.log10(min(sizes, default=1)))
+    rounded = round_decimal(columns, max(3 - leading_place, 1))
+    cells: list[list[str]] = np.reshape(format_numbers(rounded.flat, 4), columns.shape).tolist()
+    return cells
 
 
 def anova_table(rows: Sequence[str], columns: Mapping[str, tuple[Array, Array]]) -> str:
@@ -50,14 +63,6 @@ def anova_table(rows: Sequence[str], columns: Mapping[str, tuple[Array, Array]])
         cells = ["NaN" if math.isnan(value) else cell for value, cell in zip(values, cells)]
         table.append((heading, ["" if blank else cell for blank, cell in zip(blanks, cells)]))
     return _with_stars(rows, table, p_values)
-
-
-def _rounded(exact: Array, rounded: Array, digits: int) -> list[str]:
-    """The rounded values, except that none which is not zero may show as zero."""
-    cells = np.array(format_numbers(rounded, digits, "NaN"), dtype=object)
-    lost = np.array([float(cell) == 0 for cell in cells], dtype=bool) & (exact != 0)
-    cells[lost] = format_numbers(exact[lost], digits - 1)
-    return list(cells)
 
 
 def _with_stars(rows: Sequence[str], table: list[tuple[str, list[str]]], p_values: Array) -> str:

@@ -32,6 +32,42 @@ sections$p_values <- lapply(columns, function(p) {
   list(values = exact(p), by_digits = lapply(1:5, function(digits) I(format.pval(p, digits))))
 })
 
+# Tables of coefficients, from estimates and standard errors. NA is an aliased row.
+pairs <- c(
+  lapply(10^c(-120, -8, -4, -3, 0, 2, 3, 5, 9, 16), function(unit) list(1.23456789 * unit, 0.87654321 * unit)),
+  lapply(10^c(-17, -4, -2, 0, 3, 4, 8), function(unit) list(c(-1.23456789 * unit, 0), c(234.56789, 0.23456789))),
+  list( # rounded twice
+    list(0, 1831.49966), list(468508.508, 51722.4433), list(0.999947419, 0.04), list(18.445, 22.362),
+    list(-1.02947e-7, 3.09861e-8), list(9998.46889, 106560729.46), list(3.44551919e-4, 2.98442802e-5)
+  ),
+  list( # exact, saturated, unbounded and aliased
+    list(0, 0), list(c(1.234567, 0), c(0, 0)), list(c(1.234567, 2e-9), c(NaN, NaN)), list(1.234567, Inf),
+    list(c(12.34567, NA), c(NaN, NA)), list(c(37.2851, NA, -5.3445), c(1.8776, NA, 2.9)), list(NA_real_, NA_real_)
+  )
+)
+sections$coefficients <- lapply(pairs, function(pair) {
+  z <- pair[[1]] / pair[[2]]
+  x <- cbind(Estimate = pair[[1]], `Std. Error` = pair[[2]], `z value` = z, `Pr(>|z|)` = 2 * pnorm(-abs(z)))
+  rownames(x) <- letters[seq_along(z)]
+  list(columns = lapply(as.data.frame(x), exact), print = printed(printCoefmat(x, digits = 4)))
+})
+
+# Comparisons of ordinal models: out of order, of equal size, with a worse fit, and with tiny p-values.
+compared <- list(
+  c("Infl + Type + Cont", "1", "Infl"), c("Cont", 'I(Infl == "High")'), c('I(Infl == "High")', "Cont"),
+  c("Cont", "Cont"), c("Type", 'I(Infl == "High")'), c("1", "Infl + Type + Cont + Infl:Type + Type:Cont"),
+  c("`in touch`", "`in touch` + Type")
+)
+homes <- cbind(housing, `in touch` = housing$Cont)
+for (sides in compared) {
+  for (test in c("Chisq", "none")) {
+    formulas <- paste("Sat ~", sides)
+    fits <- lapply(formulas, function(f) polr(as.formula(f), homes, Freq, control = list(reltol = 1e-16, maxit = 5000)))
+    table <- do.call(anova, c(fits, test = test))
+    sections$comparisons <- c(sections$comparisons, list(list(formulas = formulas, test = test, print = printed(table))))
+  }
+}
+
 # Robust fits: cut short after each of the first steps, and run to the end.
 stack <- function(...) specify("rlm", "stack.loss ~ .", "stackloss", ...)
 location <- function(y, ...) specify("rlm", "y ~ 1", list(y = y), ...)
@@ -143,7 +179,7 @@ m <- traced$logit
 roots <- profile(m, which = "wt", alpha = 0.05 / 4)$wt$z
 sections$falls <- lapply(c(0.00099, 0.00101), function(fall) {
   m$deviance <- m$deviance + min(roots[roots != 0]^2) + fall
-  list(fall = fall, refused = is.null(attempt(confint(m, "wt"))))
+  list(fall = fall, refused = isTRUE(outcome(list(limits = confint(m, "wt")))$refused))
 })
 
 write_lines_json(sections, "recorded.json")

@@ -13,6 +13,7 @@ import broomish as br
 from broomish.inference.profile import profile_interval
 from broomish.inputs.table import Table
 from broomish.text.p_values import format_p_values
+from broomish.text.tables import coefficient_table
 from tests.reference.compare import fit
 from tests.reference.frames import assert_close
 from tests.support import refuses, warns
@@ -41,6 +42,23 @@ def each(section, *keys):
 def test_p_values_are_written_as_in_r(case):
     values = floats(case["values"])
     assert [format_p_values(values, digits) for digits in range(1, 6)] == case["by_digits"]
+
+
+@pytest.mark.parametrize("case", RECORDED["coefficients"])
+def test_coefficients_are_tabled_as_in_r(case):
+    columns = {name: floats(texts) for name, texts in case["columns"].items()}
+    aliased = np.array(case["columns"]["Estimate"]) == "NA"
+    assert coefficient_table(list("abc")[: len(aliased)], columns, aliased) == case["print"]
+
+
+@each("comparisons", "formulas", "test")
+def test_ordinal_models_are_compared_as_in_r(case):
+    homes = br.data("housing", package="MASS").assign(**{"in touch": lambda d: d["Cont"]})
+    models = [br.polr(formula, homes, weights="Freq") for formula in case["formulas"]]
+    table = br.anova(*models, test=case["test"])
+    assert f"{table}\n" == case["print"]
+    tidied = ["term", "df.residual", "residual.deviance", "df", "statistic"]
+    assert list(br.tidy(table)) == tidied + ["p.value"] * (case["test"] == "Chisq")
 
 
 @each("robust", "formula", "options")
