@@ -15,6 +15,7 @@ import pandas as pd
 
 from broomish.base.data import ModelData
 from broomish.base.linear import LeastSquaresFit
+from broomish.base.means import MeanBasis, Predictors
 from broomish.base.parameters import Likelihood, Parameters
 from broomish.base.prediction import LinearPredictor, PredictOptions
 from broomish.core.arrays import Array, Columns, Record, fresh_index
@@ -179,6 +180,16 @@ class FittedModel(Pipeable, Record):
     def predictor(self) -> LinearPredictor:
         """The coefficients and covariance of the mean, for standard errors of predictions."""
         raise self.lacks("single linear predictor")
+
+    @property
+    def predictors(self) -> Predictors:
+        """For emmeans."""
+        return Predictors.of(self.prepared)
+
+    def mean_basis(self, covariance: Array | None = None) -> MeanBasis:
+        """For emmeans, under the model's own covariance or another."""
+        covariance = self.parameters.covariance if covariance is None else covariance
+        return MeanBasis.of(self.predictor, covariance, self.parameters.df)
 
     @property
     def influence(self) -> Influence:

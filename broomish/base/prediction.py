@@ -51,6 +51,12 @@ class PredictOptions:
 
 
 class Link(Protocol):
+    @property
+    def family(self) -> str: ...
+
+    @property
+    def link(self) -> str: ...
+
     def mean(self, eta: Array) -> Array:
         """The inverse link."""
 

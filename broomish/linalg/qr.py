@@ -41,6 +41,10 @@ class Factorization(ABC):
     def inestimable_rows(self, matrix: Matrix, n_fitted: int) -> Array:
         """Which rows of another matrix break the dependencies that the columns of X have."""
 
+    def null_directions(self) -> Array:
+        """For each aliased column, a combination of columns that is zero on every fitted row."""
+        return np.empty((0, len(self.norms)))
+
     @property
     def condition(self) -> float:
         """A bound on the condition number of X, once its columns have unit length."""
@@ -100,7 +104,6 @@ class QRFactor(Factorization):
         return whitening
 
     def null_directions(self) -> Array:
-        """For each aliased column, a combination of columns that is zero on every fitted row."""
         aliased = np.setdiff1d(np.arange(len(self.norms)), self.kept)
         directions = -self.upper[self.kept][:, aliased].T @ self.whitening
         directions[np.arange(len(aliased)), aliased] = 1

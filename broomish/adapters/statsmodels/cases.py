@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import contextlib
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -68,7 +68,7 @@ class ResultsCases(Cases):
         written = "".join(str(getattr(self.model, "formula", "")).partition("~")[2].split())
         for code in sorted(found, key=lambda code: written.find("".join(code.split()))):
             columns |= self._as_columns(code, found[code])
-        columns |= self._from_frame(lost) if lost else {}
+        columns |= self.from_frame(lost) if lost else {}
         return {name: values.copy() for name, values in {**columns, **self.extras}.items()}
 
     def columns_read(self) -> dict[str, Vector]:
@@ -94,20 +94,22 @@ class ResultsCases(Cases):
             return {name: values.ravel()}
         return {f"{name}{j + 1}": column for j, column in enumerate(values.T)}
 
-    def _from_frame(self, codes: Sequence[str]) -> Columns:
-        """The columns behind variables that stand only in interactions, if they are unchanged."""
+    def from_frame(self, codes: Sequence[str]) -> Columns:
+        """The frame's columns behind these variables, if they are unchanged."""
         frame = pd.DataFrame(self._frame)
         used = frame.take(self.positions) if len(frame) == len(self.all_labels) else frame[:0]
         with contextlib.suppress(BroomishError):
             if len(used) and np.allclose(self.design.matrix(used), self.model.exog, 1e-12, 0):
-                pattern = r"(?<![\w.]){}(?![\w(])"
-                names = [
-                    c
-                    for c in frame
-                    if re.search(pattern.format(re.escape(str(c))), " ".join(codes))
-                ]
-                return {name: used[name].array for name in names}
+                return {name: used[name].array for name in mentioned(frame, codes)}
         raise BroomishError(
             f"The frame has changed since the model was fitted, so {listing(codes)} cannot be "
-            "shown. Fit the model again, or pass the fitted frame as data=."
+            "read. Fit the model again, or give augment() the fitted frame as data=."
         )
+
+
+def mentioned(names: Iterable[str], codes: Sequence[str]) -> list[str]:
+    """Those of the columns that the Python code of these variables reads."""
+    text = " ".join(codes)
+    return [
+        name for name in names if re.search(rf"(?<![\w.]){re.escape(str(name))}(?![\w(])", text)
+    ]

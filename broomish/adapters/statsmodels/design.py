@@ -59,6 +59,13 @@ class ExogDesign:
                 terms.append(FormulaTerm(codes, names, *factor))
         return terms
 
+    @property
+    def factor_codes(self) -> list[str]:
+        """Of the variables that are coded by their levels."""
+        if self.is_patsy:
+            return [f.name() for f, info in self.spec.factor_infos.items() if info.categories]
+        return [factor.expr for factor in self.spec.factor_contrasts]
+
     def _coding(self, term: Any, width: int) -> tuple[Any, ...]:
         (factor,) = term.factors
         if self.is_patsy:

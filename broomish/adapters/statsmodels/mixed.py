@@ -19,7 +19,6 @@ from broomish.core.arrays import Array, Columns
 from broomish.core.checks import choose
 from broomish.core.errors import BroomishError
 from broomish.formula.design import INTERCEPT
-from broomish.inputs.cases import Cases
 from broomish.inputs.table import Table
 
 _EFFECTS = ("fixed", "ran_pars", "ran_vals")
@@ -149,7 +148,7 @@ class Mixed(AdaptedLinear):
         return {**first, name: -2 * fit.value, "df.residual": self.nobs - fit.df}
 
     @cached_property
-    def cases(self) -> Cases:
+    def cases(self) -> ResultsCases:
         groups = {self._group_name: np.asarray(self.source.groups)}
         return ResultsCases.of(self.source, self.design, self.response_columns(), groups)
 

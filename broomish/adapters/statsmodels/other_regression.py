@@ -23,7 +23,6 @@ from broomish.core.checks import choose
 from broomish.core.errors import BroomishError, listing
 from broomish.formula.design import INTERCEPT
 from broomish.formula.newdata import NewRows
-from broomish.inputs.cases import Cases
 from broomish.inputs.convert import measurements
 from broomish.inputs.table import Table
 from broomish.linalg.matrix import Dense
@@ -163,7 +162,7 @@ class Additive(AdaptedLinear):
         return ExogDesign.of(model, model.exog_names[: model.k_exog_linear])
 
     @cached_property
-    def cases(self) -> Cases:
+    def cases(self) -> ResultsCases:
         smooths = {s.variable_name: np.asarray(s.x) for s in self.source.smoother.smoothers}
         return ResultsCases.of(self.source, self.design, self.response_columns(), smooths)
 

@@ -11,9 +11,10 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from broomish.adapters.statsmodels.cases import ResultsCases
+from broomish.adapters.statsmodels.cases import ResultsCases, mentioned
 from broomish.adapters.statsmodels.design import ExogDesign
 from broomish.adapters.statsmodels.term_names import r_expression, r_name
+from broomish.base.means import Predictors
 from broomish.base.model import FittedModel
 from broomish.base.parameters import WITH_P_VALUES, Likelihood, Parameters
 from broomish.base.prediction import LinearPredictor, Link, PredictOptions
@@ -24,9 +25,9 @@ from broomish.formula.frame import OFFSET, WEIGHTS
 from broomish.formula.language.evaluate import evaluate
 from broomish.formula.language.scope import Environment, Scope
 from broomish.formula.newdata import NewRows
-from broomish.inputs.cases import Cases
-from broomish.inputs.convert import measurements
+from broomish.inputs.convert import from_python, measurements
 from broomish.inputs.table import Table
+from broomish.inputs.vector import Vector
 from broomish.linalg.covariance import CovarianceFactor
 from broomish.linalg.matrix import Dense
 
@@ -139,7 +140,7 @@ class Adapted(FittedModel):
         return {self.response_name: self.observed}
 
     @cached_property
-    def cases(self) -> Cases:
+    def cases(self) -> ResultsCases:
         given = {WEIGHTS: self.case_weights, OFFSET: self.offset}
         extras = {name: values for name, values in given.items() if values is not None}
         return ResultsCases.of(self.source, self.design, self.response_columns(), extras)
@@ -163,6 +164,25 @@ class Adapted(FittedModel):
         x = self.design.matrix(frame)
         complete = np.asarray(~np.isnan(x).any(axis=1))
         return NewRows(Dense(x[complete].T), None, complete)
+
+    @property
+    def predictors(self) -> Predictors:
+        if self.design.spec is None:
+            raise self.lacks("formula, since it was fitted to arrays")
+        terms = [term.codes for term in self.design.terms]
+        arrays = self.cases.from_frame([code for codes in terms for code in codes])
+        values = {name: from_python(array, name) for name, array in arrays.items()}
+        factors = frozenset(mentioned(arrays, self.design.factor_codes))
+
+        def rows(columns: dict[str, Vector], n_rows: int) -> NewRows:
+            frame = pd.DataFrame({k: own.to_pandas() for k, own in columns.items()}, range(n_rows))
+            for name in factors:  # the formula knows these levels by their Python values
+                known, first = np.unique(values[name].values, return_index=True)
+                frame[name] = arrays[name].take(first[np.searchsorted(known, columns[name].values)])
+            return self.new_rows(Table(frame))
+
+        read = [frozenset(mentioned(arrays, codes)) for codes in terms]
+        return Predictors(values, factors, read, r_expression(str(self.source.endog_names)), rows)
 
     def new_response(self, table: Table) -> Array | None:
         if (name := self.response_name) in table:

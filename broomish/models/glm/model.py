@@ -15,6 +15,7 @@ from broomish.base.call import ModelCall
 from broomish.base.data import ModelData
 from broomish.base.grouped import By, FitOptions, Groups, fit_call
 from broomish.base.influence import Influence
+from broomish.base.means import MeanBasis
 from broomish.base.model import Resampler
 from broomish.base.parameters import Likelihood, Parameters
 from broomish.base.prediction import LinearPredictor
@@ -142,6 +143,13 @@ class GeneralizedModel(RegressionModel):
         return LinearPredictor(
             fit.coefficients, fit.factor, fit.nobs, fit.scale, math.inf, fit.family
         )
+
+    def mean_basis(self, covariance: Array | None = None) -> MeanBasis:
+        basis = super().mean_basis(covariance)
+        if not self.family.family.startswith("quasi"):
+            return basis
+        # R's emmeans gives these normal tests, though their dispersion is estimated.
+        return basis._replace(parts=[part._replace(df=math.inf) for part in basis.parts])
 
     @property
     def influence(self) -> Influence:

@@ -16,6 +16,7 @@ from broomish.base.call import ModelCall
 from broomish.base.data import ModelData
 from broomish.base.formula_model import FormulaModel
 from broomish.base.grouped import By, FitOptions, Groups, fit_call
+from broomish.base.means import MeanBasis, VariancePart
 from broomish.base.model import Resampler, class_predictions
 from broomish.base.parameters import WITHOUT_P_VALUES, Likelihood, Parameters
 from broomish.base.prediction import PredictOptions, warn_if_inestimable
@@ -31,6 +32,7 @@ from broomish.formula.frame import class_response
 from broomish.formula.row_options import RowOptions
 from broomish.inference.profile import profile_intervals
 from broomish.inputs.table import Table
+from broomish.linalg.covariance import CovarianceFactor
 from broomish.linalg.matrix import Dense, Matrix
 from broomish.models.optimize import results_at
 from broomish.models.polr.fit import OrdinalFit, OrdinalResponse
@@ -178,6 +180,18 @@ class OrdinalModel(FormulaModel):
         x = Dense(_with_intercept(rows.matrix, self.prepared.design))
         warn_if_inestimable(self._fit.factor, x, len(self.cases), table.index, rows.complete)
         return rows.padded(self._predictions(self._fit.linear(x, rows.offset), options))
+
+    def mean_basis(self, covariance: Array | None = None) -> MeanBasis:
+        """Of the latent variable, which is measured from the mean of the thresholds."""
+        if not self.prepared.design.terms.has_intercept:
+            raise self.lacks("marginal means unless its formula keeps the intercept")
+        factor, n = self._fit.factor, self.n_coefficients
+        picks = np.zeros((len(factor.norms), self.edf))
+        picks[0, n:], picks[factor.kept[1:], np.arange(n)] = -1 / (self.edf - n), 1
+        covariance = self._fit.covariance if covariance is None else covariance
+        root = picks @ CovarianceFactor(covariance, self.edf).whitening.T
+        parts = [VariancePart(root, math.inf)]
+        return MeanBasis(picks @ self._fit.estimates, parts, factor.null_directions())
 
     def submodels(self, wider: ModelData | None = None) -> Submodels:
         def refit(matrix: Matrix) -> SubmodelFit:

@@ -16,10 +16,11 @@ from broomish.base.data import ModelData
 from broomish.base.grouped import By, FitOptions, Groups, fit_call
 from broomish.base.influence import Influence
 from broomish.base.linear import less_offset
+from broomish.base.means import MeanBasis
 from broomish.base.model import Resampler
 from broomish.base.parameters import WITHOUT_P_VALUES, Likelihood, Parameters
 from broomish.base.prediction import LinearPredictor
-from broomish.core.arrays import weigh
+from broomish.core.arrays import Array, weigh
 from broomish.core.checks import check_count, check_positive, choose, public
 from broomish.core.errors import BroomishError, listing, warn
 from broomish.formula.frame import numeric_response
@@ -144,6 +145,10 @@ class RobustModel(RegressionModel):
         return LinearPredictor(
             fit.coefficients, self._unweighted, fit.nobs, self.s, math.inf, None, self.s
         )
+
+    def mean_basis(self, covariance: Array | None = None) -> MeanBasis:
+        basis = super().mean_basis(covariance)  # whose df R's printout gives as NA
+        return basis._replace(parts=[part._replace(df=math.nan) for part in basis.parts])
 
     @property
     def influence(self) -> Influence:
