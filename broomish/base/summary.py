@@ -9,6 +9,7 @@ from broomish.base.grouped import Groups
 from broomish.base.model import FittedModel, as_model
 from broomish.core.checks import completion
 from broomish.core.errors import BroomishError, listing, suggestion
+from broomish.core.verbs import summary
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -47,5 +48,5 @@ def summarise_model(x: Any) -> Summary:
     return Summary(model, model.summary_components())
 
 
-def summarise_groups(x: Groups[FittedModel]) -> dict[Any, Summary]:
-    return {group: summarise_model(model) for group, model in x.items()}
+def summarise_groups(x: Groups[FittedModel]) -> dict[Any, Any]:
+    return {group: summary(model) for group, model in x.items()}

@@ -47,19 +47,21 @@ def _on_one_scale(columns: Array) -> list[list[str]]:
     return cells
 
 
-def anova_table(rows: Sequence[str], columns: Mapping[str, tuple[Array, Array]]) -> str:
-    """Sums of squares and tests, to five digits. Each column comes with a mask of its blanks."""
+def anova_table(
+    rows: Sequence[str], columns: Mapping[str, tuple[Array, Array]], digits: int = 5
+) -> str:
+    """Sums of squares and tests. Each column comes with a mask of its blanks."""
     table, p_values = [], np.empty(0)
     for heading, (given, blanks) in columns.items():
         values = np.asarray(given, dtype=float)
         if heading.startswith("Pr("):
-            cells, p_values = format_p_values(values, 4), values
+            cells, p_values = format_p_values(values, digits - 1), values
         elif heading in ("F", "F value"):
-            cells = format_numbers(round_decimal(values, 4), 5)
+            cells = format_numbers(round_decimal(values, digits - 1), digits)
         elif heading.endswith("Df"):
             cells = format_numbers(values, 5)
         else:
-            cells = format_numbers(zap_small(values, 5), 5)
+            cells = format_numbers(zap_small(values, digits), digits)
         cells = ["NaN" if math.isnan(value) else cell for value, cell in zip(values, cells)]
         table.append((heading, ["" if blank else cell for blank, cell in zip(blanks, cells)]))
     return _with_stars(rows, table, p_values)

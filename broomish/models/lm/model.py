@@ -217,11 +217,11 @@ def lm(
     rows = RowOptions.of(subset, weights, offset, na_action)
     settings = Settings(tol)
     call = ModelCall.of(lm, _ARGUMENTS, formula, data, rows, contrasts, settings)
-    fit = partial(_fit, settings=settings)
+    fit = partial(fit_least_squares, settings=settings)
     return fit_call(call, fit, by, env, fit_group=partial(fit, by_ols=False))
 
 
-def _fit(prepared: ModelData, settings: Settings, by_ols: bool = True) -> LinearModel:
+def fit_least_squares(prepared: ModelData, settings: Settings, by_ols: bool = True) -> LinearModel:
     frame, matrix = prepared.frame, prepared.matrix
     y, offset, weights = numeric_response(frame, "lm()"), frame.offset, frame.weights
     factor = factorize(matrix, less_offset(y, offset), weights, settings.tol)
