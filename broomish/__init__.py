@@ -24,7 +24,9 @@ from broomish.core.verbs import (
     anova,
     augment,
     confint,
+    contrast,
     glance,
+    pairs,
     plot,
     predict,
     summary,
@@ -52,6 +54,9 @@ from broomish.htests.correlation import cor_test
 from broomish.htests.normality import shapiro_test
 from broomish.inference.confint import confint_default
 from broomish.inference.covariance import vcov
+from broomish.means.marginal import emmeans, regrid
+from broomish.means.trends import emtrends
+from broomish.means.tukey import TukeyHSD
 from broomish.models.glm.families import (
     Gamma,
     binomial,
@@ -62,6 +67,7 @@ from broomish.models.glm.families import (
     quasipoisson,
 )
 from broomish.models.glm.model import glm
+from broomish.models.lm.aov import aov
 from broomish.models.lm.model import lm
 from broomish.models.polr.model import polr
 from broomish.models.rlm.model import rlm
@@ -100,8 +106,10 @@ __all__ = [
     "BroomishError",
     "BroomishWarning",
     "Gamma",
+    "TukeyHSD",
     "add1",
     "anova",
+    "aov",
     "augment",
     "bgtest",
     "binomial",
@@ -114,6 +122,7 @@ __all__ = [
     "coefficients",
     "confint",
     "confint_default",
+    "contrast",
     "cooks_distance",
     "cor_test",
     "covratio",
@@ -130,6 +139,8 @@ __all__ = [
     "dnorm",
     "drop1",
     "dt",
+    "emmeans",
+    "emtrends",
     "factor",
     "fitted",
     "formula",
@@ -151,6 +162,7 @@ __all__ = [
     "model_frame",
     "model_matrix",
     "nobs",
+    "pairs",
     "pchisq",
     "permutation_test",
     "pf",
@@ -167,6 +179,7 @@ __all__ = [
     "qt",
     "quasibinomial",
     "quasipoisson",
+    "regrid",
     "relevel",
     "resid",
     "residuals",

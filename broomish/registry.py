@@ -31,7 +31,9 @@ from broomish.core.verbs import (
     anova,
     augment,
     confint,
+    contrast,
     glance,
+    pairs,
     plot,
     predict,
     summary,
@@ -43,6 +45,20 @@ from broomish.diagnostics.transformations import BoxCox
 from broomish.inference.confint import confint_model
 from broomish.inference.predict import predict_model
 from broomish.inputs.frames import ForeignTable
+from broomish.means.contrasts import contrast_estimates, contrast_list, pairs_estimates
+from broomish.means.estimates import (
+    Estimates,
+    EstimatesList,
+    confint_estimates,
+    confint_list,
+    summarise_estimates,
+    summarise_list,
+    update_estimates,
+)
+from broomish.means.report import MeansSummary
+from broomish.means.tukey import TukeyDifferences
+from broomish.models.lm.aov import AovModel
+from broomish.models.lm.strata import StratifiedModel
 from broomish.plots.diagnostic import plot_model
 from broomish.plots.teaching import (
     plot_bootstrap,
@@ -55,6 +71,7 @@ from broomish.resampling.permutation import PermutationTest
 from broomish.tables.frame_summary import summarise_column, summarise_frame
 from broomish.tidiers.augment import augment_model
 from broomish.tidiers.grouped import glance_groups, tidy_groups
+from broomish.tidiers.means import tidy_estimates, tidy_means_summary, tidy_tukey
 from broomish.tidiers.models import glance_model, glance_summary, tidy_model, tidy_summary
 from broomish.tidiers.results import (
     glance_anova,
@@ -80,6 +97,10 @@ METHODS: dict[Any, dict[Any, Callable[..., Any]]] = {
         Summary: tidy_summary,
         AnovaTable: tidy_anova,
         HypothesisTest: tidy_test,
+        StratifiedModel: StratifiedModel.tidy_table,
+        Estimates: tidy_estimates,
+        MeansSummary: tidy_means_summary,
+        TukeyDifferences: tidy_tukey,
         BoxCox: tidy_boxcox,
         Conditions: tidy_conditions,
         Bootstrap: tidy_bootstrap,
@@ -103,14 +124,24 @@ METHODS: dict[Any, dict[Any, Callable[..., Any]]] = {
     },
     summary: {
         (FittedModel, ModelFit): summarise_model,
+        AovModel: AovModel.variance_summary,
+        StratifiedModel: StratifiedModel.variance_summary,
         Groups: summarise_groups,
+        Estimates: summarise_estimates,
+        EstimatesList: summarise_list,
         (pd.DataFrame, ForeignTable, dict): summarise_frame,
         (pd.Series, np.ndarray, pd.Categorical, list): summarise_column,
     },
-    confint: {(*_MODELS, Margins): confint_model},
+    confint: {
+        (*_MODELS, Margins): confint_model,
+        Estimates: confint_estimates,
+        EstimatesList: confint_list,
+    },
     predict: {(FittedModel, StatsmodelsResults): predict_model, ModelFit: predict_fit},
     anova: {(FittedModel, ModelFit): anova_model},
-    update: {FittedModel: update_model, Groups: update_groups},
+    update: {FittedModel: update_model, Groups: update_groups, Estimates: update_estimates},
+    contrast: {Estimates: contrast_estimates, EstimatesList: contrast_list},
+    pairs: {(Estimates, EstimatesList): pairs_estimates},
     plot: {
         _MODELS: plot_model,
         BoxCox: plot_boxcox,

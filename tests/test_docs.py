@@ -10,9 +10,11 @@ from broomish.base.model import FittedModel
 from broomish.core import limits
 from broomish.formula.language.functions import FUNCTIONS
 
+DOCS = Path(__file__).parents[1] / "docs"
+
 
 def page(name):
-    return Path(__file__).parents[1].joinpath("docs", name).read_text(encoding="utf-8")
+    return (DOCS / name).read_text(encoding="utf-8")
 
 
 def test_every_public_name_is_in_the_api_page_and_has_an_example():
@@ -21,9 +23,10 @@ def test_every_public_name_is_in_the_api_page_and_has_an_example():
     assert [function for function in functions if ">>> " not in function.__doc__] == []
 
 
-def test_every_formula_function_and_limit_is_in_the_formula_page():
+def test_every_formula_function_and_limit_is_in_the_manual():
     text = page("formulas.md")
     assert [name for name in FUNCTIONS if f"`{name}`" not in text] == []
+    text = "".join(page(path.name) for path in DOCS.glob("*.md"))
     stated = [limit for limit in vars(limits).values() if isinstance(limit, limits.Limit)]
     assert [limit for limit in stated if f"| {limit.most:,} |" not in text] == []
 

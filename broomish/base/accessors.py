@@ -9,7 +9,6 @@ import pandas as pd
 
 from broomish.base.model import as_model
 from broomish.base.parameters import Likelihood
-from broomish.base.summary import Summary
 from broomish.core.arrays import fresh_index
 from broomish.core.checks import check_positive, public
 from broomish.core.errors import warn
@@ -18,7 +17,7 @@ from broomish.inputs.caller import variable_name
 
 
 @public
-def coef(model: Any) -> pd.Series:
+def coef(model: Any) -> Any:
     """The coefficients, with NaN for an aliased one; of a summary, its table. R: ``coef``.
 
     Examples
@@ -26,7 +25,7 @@ def coef(model: Any) -> pd.Series:
     >>> br.coef(br.lm("mpg ~ wt + I(2 * wt)", mtcars)).round(3).to_dict()
     {'(Intercept)': 37.285, 'wt': -5.344, 'I(2 * wt)': nan}
     """
-    return (model if isinstance(model, Summary) else as_model(model)).coefficients
+    return (model if hasattr(model, "coefficients") else as_model(model)).coefficients
 
 
 @public

@@ -32,4 +32,7 @@ WIDTH = Limit(
 )
 MADE_UP = Limit(20_000_000, "values beyond the data's rows", "Use shorter ranges, or fewer.")
 HELD = Limit(500_000_000, "numbers held at once", "Use fewer columns, or a sample of the rows.")
+GRID = Limit(1_000_000, "rows", "Hold some factors at fewer levels with at=.")
+COMPARISONS = Limit(200_000, "comparisons", "Compare fewer means at a time.")
+SIMULATED = Limit(200, "estimates", "Use adjust='sidak' or 'tukey'.")
 REPS = Limit(1_000_000, "replicates", "A few thousand are enough for most intervals.")

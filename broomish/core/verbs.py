@@ -283,6 +283,49 @@ def plot(x: Any, which: int | Sequence[int] = (1, 2, 3, 5), id_n: int = 3, ax: A
     """
 
 
+@generic
+def contrast(x: Any, method: Any = "eff", interaction: Any = None, **options: Any) -> Any:
+    """Contrasts among marginal means, within each of their groups. R: ``emmeans::contrast``.
+
+    Parameters
+    ----------
+    x : the result of `emmeans` or `emtrends`
+    method : str or dict
+        "eff", "del.eff", "pairwise", "revpairwise", "trt.vs.ctrl", "trt.vs.ctrlk", "consec",
+        "mean_chg", "poly", "helmert" or "identity"; or coefficients by name.
+    interaction : str, list or dict, optional
+        A method for each variable, whose contrasts are then crossed.
+    **options
+        ``simple`` names the variables to compare, within all the others, or is "each".
+        ``ref``, ``include`` and ``exclude`` take levels, or positions from 1. ``reverse``,
+        ``scale``, ``offset``, ``combine`` and ``enhance_levels`` are R's. The options
+        of `emmeans`, such as ``adjust``, apply too.
+
+    Examples
+    --------
+    >>> means = br.emmeans(br.lm("mpg ~ factor(cyl)", mtcars), "cyl")
+    >>> br.tidy(br.contrast(means, {"4 against the rest": [1, -0.5, -0.5]}))["estimate"].round(2)
+    0    9.24
+    Name: estimate, dtype: float64
+    """
+
+
+@generic
+def pairs(x: Any, reverse: bool = False, **options: Any) -> Any:
+    """All pairwise comparisons of marginal means, by Tukey's method. R: ``pairs``.
+
+    Examples
+    --------
+    >>> br.pairs(br.emmeans(br.lm("mpg ~ factor(cyl)", mtcars), "cyl"))
+     contrast    estimate   SE df t.ratio p.value
+     cyl4 - cyl6     6.92 1.56 29   4.441  0.0003
+     cyl4 - cyl8    11.56 1.30 29   8.905 <0.0001
+     cyl6 - cyl8     4.64 1.49 29   3.112  0.0112
+    <BLANKLINE>
+    P value adjustment: tukey method for comparing a family of 3 estimates
+    """
+
+
 class Pipeable:
     """The verbs as methods, so that an R pipe ports to a method chain."""
 

@@ -14,6 +14,8 @@ D = br.data("mtcars").assign(shift=lambda d: br.factor(d["am"]))
 M, G = br.lm("mpg ~ wt + hp", D), br.glm("am ~ wt", "binomial", D)
 LINE, FIT = br.lm("mpg ~ wt", D), br.logistic_reg().fit("shift ~ wt", D)
 GROUPS, BOOT = br.lm("mpg ~ wt", D, by="am"), br.bootstrap(M, 9, seed=1)
+SHIFT = br.lm("log(mpg) ~ shift + wt", D)
+MEANS = br.emmeans(SHIFT, "shift")
 WRONG = [
     *(None, True, False, 0, -1, 2.5, np.nan, np.inf, 1j, "", "wt", "no such", b"wt", object(), len),
     *([], [1, 2], ["wt", "hp"], [None], [[1, 2], [3]], (), {}, {"wt": 3}, {1: None}, {"wt"}),
@@ -32,6 +34,10 @@ RIGHT = {
 }
 OWN = {
     **{name: {"x": D} for name in ("kable", "glimpse")},
+    "TukeyHSD": {"model": br.aov("mpg ~ shift", D), "which": "shift"},
+    "emmeans": {"model": SHIFT, "specs": "shift"},
+    "emtrends": {"model": SHIFT, "specs": "shift", "var": "wt"},
+    "regrid": {"x": MEANS},
     "vif": {"model": M},
     "clean_names": {"df": D},
     "relevel": {"x": D["shift"]},
@@ -43,6 +49,7 @@ SUBJECTS = {
     **dict.fromkeys(("tidy", "augment", "update"), (M, G, GROUPS)),
     **dict.fromkeys(("confint", "anova"), (M, G)),
     **dict.fromkeys(("glance", "summary"), (M,)),
+    **dict.fromkeys(("contrast", "pairs"), (MEANS,)),
     "predict": (M, G, FIT),
     "plot": (M, BOOT),
 }
@@ -64,7 +71,7 @@ def calls():
 def test_an_answer_or_our_error(function, signature, right, capsys):
     warnings.simplefilter("ignore")
     named = [p for p in signature.parameters.values() if p.kind != p.VAR_KEYWORD]
-    needed = ("data", "reps", "which", "new_data")
+    needed = ("data", "reps", "which", "new_data", "specs", "var")
     first, *_ = arguments = {
         p.name: right[p.name]
         for p in named

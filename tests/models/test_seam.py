@@ -15,11 +15,17 @@ from tests.support import refuses
 
 FOLLOW = {"coef", "coefficients", "confint", "confint_default", "tidy", "vcov", "vif"}
 FOLLOW |= {"formula", "model_frame", "model_matrix", "update"}
-OTHER_ARGUMENTS = {"add1": ["~ . + w"], "permutation_test": ["x"], "sensitivity": [3]}
+OTHER_ARGUMENTS = {
+    "emmeans": ["x"],
+    "add1": ["~ . + w"],
+    "permutation_test": ["x"],
+    "sensitivity": [3],
+}
 VERBS = [
     name
     for name in br.__all__
     if inspect.isfunction(function := getattr(br, name))
+    and name not in ("contrast", "pairs")  # which take marginal means
     and (hasattr(function, "register") or "model" in inspect.signature(function).parameters)
 ]
 

@@ -1,0 +1,1 @@
+"""Comparing means after a fit: Tukey's intervals, and estimated marginal means."""
