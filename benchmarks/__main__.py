@@ -2,13 +2,14 @@
 
 import argparse
 
-from benchmarks import adapters, fits, growth, twins
+from benchmarks import adapters, fits, growth, means, twins
 from benchmarks.timing import R
 
 SECTIONS = {
     "fits": fits.run,
     "shapes": twins.run_shapes,
     "twins": twins.run,
+    "means": means.run,
     "adapters": adapters.run,
     "growth": growth.run,
 }
