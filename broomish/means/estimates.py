@@ -95,7 +95,9 @@ class Estimates(Pipeable):
             )
 
         adjusted = [family for _, family in families]
-        is_moot = max(map(len, groups)) == 1 or (adjusted and all(own.is_moot for own in adjusted))
+        is_moot = len(groups) == len(self.labels) == sum(own.size for own in adjusted) or (
+            adjusted and all(own.is_moot for own in adjusted)
+        )
         is_adjusted = options.adjust != "none" and not is_moot
         notes = [
             *[f"Results are averaged over the levels of: {', '.join(self.averaged)}"]
@@ -115,7 +117,7 @@ class Estimates(Pipeable):
     def _limits(
         self, estimates: Array, std_errors: Array, families: Sequence[tuple[Array, Multiplicity]]
     ) -> Array:
-        margins, side = np.full(len(estimates), np.nan), self.options.side
+        margins, side = 0 * std_errors, self.options.side
         for rows, family in families:
             margins[rows] = family.critical_values(1 - self.options.level) * std_errors[rows]
         lower = estimates - (np.inf if side == -1 else margins)

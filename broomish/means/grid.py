@@ -140,7 +140,9 @@ class ReferenceGrid:
             weights *= self._counts(others, case_weights)
         elif weighting == "outer":
             weights *= math.prod(self._counts([name], case_weights) for name in others)
-        elif weighting != "equal" and others:
+        elif weighting != "equal" and any(
+            len(v) > 1 for k, v in self.levels.items() if k not in shown
+        ):
             counts = self._counts(list(self.codes), case_weights)
             weights *= counts if weighting == "cells" else counts > 0
         rows = np.flatnonzero(exists.ravel(order="F"))

@@ -16,7 +16,7 @@ from broomish.core.verbs import Pipeable
 from broomish.formula.language.deparser import deparse
 from broomish.formula.language.syntax import Name
 from broomish.text import layout
-from broomish.text.numerals import format_numbers, round_decimal, zap_small
+from broomish.text.numerals import format_number, format_numbers, round_decimal, zap_small
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -42,7 +42,9 @@ class MeansSummary(Pipeable):
         digits = _digits(self.numbers.iloc[:, 0].to_numpy(), self.numbers["SE"].to_numpy())
         columns = [_label_cells(k, v, digits) for k, v in self.labels.items() if k not in self.by]
         numbers = [(k, _number_cells(k, v.to_numpy(), digits)) for k, v in self.numbers.items()]
-        numbers[0][1][:] = ["nonEst" if c.strip() == "NA" else c for c in numbers[0][1]]
+        for row in np.flatnonzero(self.numbers.iloc[:, 0].isna()):
+            for j, (name, cells) in enumerate(numbers):
+                cells[row] = "nonEst" if j == 0 else cells[row] if name == "null" else "NA"
         columns += [(k, [layout.right(c, layout.widest(v)) for c in v]) for k, v in numbers]
         keys = {name: _label_cells("", self.labels[name], digits)[1] for name in self.by}
         blocks = []
@@ -90,7 +92,7 @@ def _number_cells(name: str, values: Array, digits: int) -> list[str]:
         ]
     if name in ("t.ratio", "z.ratio"):
         rounded = round_decimal(values, 3) + 0.0
-        return [f"{t:.3f}" if math.isfinite(t) else format_numbers([t])[0] for t in rounded]
+        return [f"{t:.3f}" if math.isfinite(t) else format_number(t) for t in rounded]
     if name == "SE":
         return format_numbers([_three_digits(se) for se in values], digits)
     return format_numbers(round_decimal(values, 2) if name == "df" else values, digits)

@@ -130,6 +130,8 @@ def exempt(step, answer):
         return "R counts what it cannot estimate in Scheffe's rank"
     if "TukeyHSD" in step.code.r and '"null.value"' in text and '"contrast"' not in text:
         return "R compares the cells of a term that is wholly aliased"
+    if "ordered = TRUE" in step.code.r and "argument 1 is not a vector" in text:
+        return "R cannot order the cells of an interaction"
     return "R adjusts a family of nothing" if "method for 1 " in text else None
 
 
