@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
+from scipy import special
 
 from broomish.core.checks import choose
 from broomish.core.verbs import Pipeable
@@ -19,9 +20,17 @@ from broomish.text.p_values import format_p_values
 _RELATIONS = {"two.sided": "not equal to", "less": "less than", "greater": "greater than"}
 
 
+class Components(Pipeable):
+    """A result whose attributes are also items under R's names, as in ``r["p.value"]``."""
+
+    def __getitem__(self, name: str) -> Any:
+        computed = [k for k in dir(type(self)) if isinstance(getattr(type(self), k), property)]
+        return getattr(self, choose("component", name.replace(".", "_"), [*vars(self), *computed]))
+
+
 @dataclass(frozen=True, repr=False)
-class HypothesisTest(Pipeable):
-    """The result of a test. R: an ``htest``."""
+class HypothesisTest(Components):
+    """The result of a test. R: an ``htest``. One with no statistic has no `statistic_name`."""
 
     method: str
     data_name: str
@@ -47,29 +56,45 @@ class HypothesisTest(Pipeable):
     def null_value(self) -> Any:
         return _component(self.null_values)
 
-    def __getitem__(self, name: str) -> Any:
-        names = [*vars(self), "parameter", "estimate", "null_value"]
-        return getattr(self, choose("component", name.replace(".", "_"), names))
-
     def result_line(self) -> str:
         (p_value,) = format_p_values([self.p_value], 4)
-        values = {self.statistic_name: self.statistic, **self.parameters}
-        parts = [f"{name} = {format_number(value, 5)}" for name, value in values.items()]
+        cells = format_numbers(self.parameters.values(), 5)
+        parts = [f"{name} = {cell.strip()}" for name, cell in zip(self.parameters, cells)]
+        if self.statistic_name:
+            parts.insert(0, f"{self.statistic_name} = {format_number(self.statistic, 5)}")
         return ", ".join([*parts, f"p-value {'' if p_value.startswith('<') else '= '}{p_value}"])
 
     def __repr__(self) -> str:
-        text = f"\n\t{self.method}\n\ndata:  {self.data_name}\n"
-        text += f"{textwrap.fill(self.result_line(), 71)}\n"
-        for name, value in self.null_values.items():
+        title = "".join(f"\t{line}\n" for line in _wrap(self.method))
+        text = f"\n{title}\ndata:  {self.data_name}\n"
+        text += "".join(f"{line}\n" for line in _wrap(self.result_line()))
+        if len(self.null_values) == 1:
+            ((name, value),) = self.null_values.items()
             relation = f"{_RELATIONS[self.alternative or 'two.sided']} {format_number(value)}"
             text += f"alternative hypothesis: true {name} is {relation}\n"
+        elif self.alternative:
+            text += f"alternative hypothesis: {self.alternative}\n"
+            text += _titled("null values", self.null_values)
         if self.conf_int is not None:
             text += f"{format_number(100 * self.conf_level)} percent confidence interval:\n"
             text += f" {' '.join(format_numbers(self.conf_int))}\n"
-        if self.estimates:
-            cells = format_numbers(self.estimates.values())
-            text += f"sample estimates:\n{layout.named_vector(list(self.estimates), cells)}"
-        return text
+        return text + _titled("sample estimates", self.estimates)
+
+
+def chi_squared_test(
+    method: str, data_name: str, statistic_name: str, statistic: float, df: int
+) -> HypothesisTest:
+    p_value = float(special.chdtrc(df, statistic))
+    return HypothesisTest(method, data_name, statistic_name, float(statistic), p_value, {"df": df})
+
+
+def _wrap(text: str) -> list[str]:
+    return textwrap.wrap(" ".join(text.split()), 71, break_on_hyphens=False)
+
+
+def _titled(title: str, values: Mapping[str, float]) -> str:
+    cells = format_numbers(values.values(), nan="NaN")
+    return f"{title}:\n{layout.named_vector(list(values), cells)}" if values else ""
 
 
 def _component(values: Mapping[str, float]) -> Any:

@@ -40,7 +40,7 @@ def p_adjust(p: Any, method: str = "holm", n: int | None = None) -> Any:
     if (outside := (values < 0) | (values > 1)).any():
         raise BroomishError(f"P-values lie between 0 and 1, but p has {listing(values[outside])}.")
     if n is not None:
-        check_count("n", n, least=np.count_nonzero(~np.isnan(values)))
+        check_count("n", n, least=int(np.count_nonzero(~np.isnan(values))))
     result = adjusted(values, method, n)
     return pd.Series(result, p.index, name=p.name) if isinstance(p, pd.Series) else result
 

@@ -9,25 +9,29 @@ from typing import Any
 import numpy as np
 from scipy import special, stats
 
-from broomish.base.htest import HypothesisTest, name_of
+from broomish.base.htest import HypothesisTest
 from broomish.core.arrays import Array
 from broomish.core.checks import check_level, choose, public
-from broomish.core.errors import BroomishError, warn
-from broomish.inputs.convert import measurements
-from broomish.inputs.variable import CallerVariable, own_labels
-from broomish.inputs.vector import Vector
-
-_ALTERNATIVES = ("two.sided", "less", "greater")
+from broomish.core.errors import BroomishError
+from broomish.htests.ranks import can_be_exact
+from broomish.htests.samples import Source, read_pairs
+from broomish.htests.tails import read_side, sided_p
 
 
 @public
 def cor_test(
     x: Any,
-    y: Any,
+    y: Any = None,
     alternative: str = "two.sided",
     method: str = "pearson",
     exact: bool | None = None,
     conf_level: float = 0.95,
+    continuity: bool = False,
+    *,
+    data: Any = None,
+    subset: Any = None,
+    na_action: str = "omit",
+    env: Any = None,
 ) -> HypothesisTest:
     """Test whether two variables are correlated. R: ``cor.test``.
 
@@ -35,12 +39,17 @@ def cor_test(
     ----------
     x, y : vector
         Two Series are paired by their index. Pairs with a missing value are left out.
+        Or ``"~ x + y"`` and its data.
     alternative : {"two.sided", "less", "greater"}
     method : {"pearson", "kendall", "spearman"}
     exact : bool, optional
         For the rank methods, whether to use the exact distribution where there are no ties.
     conf_level : float
         The level of Pearson's interval.
+    continuity : bool
+        Whether the rank methods' approximate p-values have a continuity correction.
+    data, subset, na_action, env
+        With a formula, as for `lm`.
 
     Examples
     --------
@@ -48,26 +57,16 @@ def cor_test(
     -0.8677
     """
     check_level("conf_level", conf_level)
-    side = choose("alternative", str(alternative).replace("_", "."), _ALTERNATIVES)
+    side = read_side(alternative)
     method = choose("method", method, ("pearson", "kendall", "spearman"))
-    names = name_of(x, "x"), name_of(y, "y")
-    a, b = measurements(x, names[0]), measurements(y, names[1])
-    if len(a) != len(b):
-        raise BroomishError(f"x and y must be paired, but have {len(a)} and {len(b)} values.")
-    b = CallerVariable(Vector(b), own_labels(y)).aligned(own_labels(x), "y").values
-    complete = ~(np.isnan(a) | np.isnan(b))
-    a, b = a[complete], b[complete]
+    a, b, name = read_pairs(x, y, Source(data, subset, na_action, env))
     if len(a) < 3 or np.ptp(a) == 0 or np.ptp(b) == 0:
         raise BroomishError("cor_test() needs 3 or more complete pairs, and values that vary.")
     if method == "pearson":
         test = _pearson(a, b, side, conf_level)
     else:
-        test = (_kendall if method == "kendall" else _spearman)(a, b, side, exact)
-    return replace(test, data_name=" and ".join(names), alternative=side)
-
-
-def _p_value(side: str, lower: float, upper: float) -> float:
-    return float({"less": lower, "greater": upper}.get(side, min(1, 2 * lower, 2 * upper)))
+        test = (_kendall if method == "kendall" else _spearman)(a, b, side, exact, continuity)
+    return replace(test, data_name=name, alternative=side)
 
 
 @np.errstate(divide="ignore")
@@ -96,16 +95,11 @@ def _pearson(x: Array, y: Array, side: str, level: float) -> HypothesisTest:
 
 
 def _can_be_exact(x: Array, y: Array, wanted: bool) -> bool:
-    if wanted and min(len(np.unique(x)), len(np.unique(y))) < len(x):
-        warn(
-            "Cannot compute an exact p-value with ties. Pass exact=False to ask for the "
-            "approximate one."
-        )
-        return False
-    return wanted
+    is_tied = wanted and min(len(np.unique(x)), len(np.unique(y))) < len(x)
+    return can_be_exact(wanted, "ties" if is_tied else None)
 
 
-def _kendall(x: Array, y: Array, side: str, exact: bool | None) -> HypothesisTest:
+def _kendall(x: Array, y: Array, side: str, exact: bool | None, continuity: bool) -> HypothesisTest:
     n, method = float(len(x)), "Kendall's rank correlation tau"
     pairs = n * (n - 1) / 2
     if _can_be_exact(x, y, n < 50 if exact is None else exact):
@@ -118,24 +112,28 @@ def _kendall(x: Array, y: Array, side: str, exact: bool | None) -> HypothesisTes
         variance = (2 * pairs * (2 * n + 5) - 2 * sum(threes) - 9 * sum(twos)) / 18
         variance += math.prod(twos) / (4 * pairs) + math.prod(threes) / (18 * pairs * (n - 2))
         score = tau * math.sqrt(math.prod(pairs - tied / 2 for tied in twos))
+        if continuity:
+            score -= np.sign(round(score))
         name, statistic = "z", score / math.sqrt(variance)
-        p_value = _p_value(side, special.ndtr(statistic), special.ndtr(-statistic))
+        p_value = sided_p(side, special.ndtr(statistic), special.ndtr(-statistic))
     return HypothesisTest(
         method, "", name, float(statistic), float(p_value), {}, {"tau": float(tau)}, {"tau": 0}
     )
 
 
-def _spearman(x: Array, y: Array, side: str, exact: bool | None) -> HypothesisTest:
+def _spearman(
+    x: Array, y: Array, side: str, exact: bool | None, continuity: bool
+) -> HypothesisTest:
     n, rho = len(x), float(np.corrcoef(stats.rankdata(x), stats.rankdata(y))[0, 1])
     squares = (n**3 - n) * (1 - rho) / 6
     if _can_be_exact(x, y, exact is None or exact) and n <= 1290:
         mirrored = (n**3 - n) // 3 - round(squares)
-        p_value = _p_value(
+        p_value = sided_p(
             side, _squares_at_least(round(squares), n), _squares_at_least(mirrored, n)
         )
     else:
-        t = _t_statistic(rho, n)
-        p_value = _p_value(side, special.stdtr(n - 2, t), special.stdtr(n - 2, -t))
+        t = _t_statistic(1 - squares / ((n**3 - n) / 6 + 1) if continuity else rho, n)
+        p_value = sided_p(side, special.stdtr(n - 2, t), special.stdtr(n - 2, -t))
     return HypothesisTest(
         "Spearman's rank correlation rho", "", "S", squares, p_value, {}, {"rho": rho}, {"rho": 0}
     )

@@ -1,0 +1,79 @@
+"""The sizes, means and variances from which the normal-theory tests follow."""
+
+# SciPy's t, F and Bartlett tests take longer than R's on large samples, and keep too little.
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from broomish.core.arrays import EPSILON, Array
+from broomish.core.errors import BroomishError, listing
+
+
+class Moments(NamedTuple):
+    """Each has a value for each sample."""
+
+    sizes: Array
+    means: Array
+    squares: Array  # about the mean
+
+    @classmethod
+    def of(cls, samples: Iterable[Array]) -> Moments:
+        return cls(*np.array([_moments(sample) for sample in samples]).T)
+
+    @classmethod
+    def of_varying(cls, samples: Mapping[str, Array]) -> Moments:
+        """For a test that needs the variance of every sample."""
+        moments = cls.of_several(samples)
+        if constant := [name for name, own in zip(samples, moments.squares) if own == 0]:
+            raise BroomishError(
+                f"The values of {listing(constant)} are constant, and this test needs each "
+                "group to vary."
+            )
+        return moments
+
+    @classmethod
+    def of_several(cls, samples: Mapping[str, Array]) -> Moments:
+        if lone := [name for name, sample in samples.items() if len(sample) < 2]:
+            raise BroomishError(
+                f"There are too few values in {listing(lone)}: a variance needs 2 or more."
+            )
+        return cls.of(samples.values())
+
+    @property
+    def variances(self) -> Array:
+        return np.asarray(self.squares / (self.sizes - 1))
+
+    @property
+    def df(self) -> float:
+        return float((self.sizes - 1).sum())
+
+    def pooled_variance(self) -> float:
+        if self.df == 0:
+            raise BroomishError("There are too few values: a variance needs a group of 2 or more.")
+        require_spread(self.squares.sum())
+        return float(self.squares.sum() / self.df)
+
+    def f_ratio(self) -> float:
+        """The F of a one-way analysis of variance."""
+        centred = self.means - np.average(self.means, weights=self.sizes)
+        return float(self.sizes @ centred**2 / (len(centred) - 1) / self.pooled_variance())
+
+
+def require_spread(spread: float | Array) -> None:
+    if np.any(spread == 0):
+        raise BroomishError(
+            "The data are constant, within groups or as differences, so there is no variation "
+            "to test against."
+        )
+
+
+def _moments(sample: Array) -> tuple[int, float, float]:
+    mean = sample.mean()
+    deviations = sample - mean
+    squares = np.einsum("i,i", deviations, deviations)
+    is_rounding = squares <= len(sample) * (16 * EPSILON * mean) ** 2
+    return len(sample), mean, 0.0 if is_rounding else squares
