@@ -111,9 +111,9 @@ def _kendall(x: Array, y: Array, side: str, exact: bool | None, continuity: bool
         twos, threes = ([special.perm(t, k).sum() for t in ties] for k in (2, 3))
         variance = (2 * pairs * (2 * n + 5) - 2 * sum(threes) - 9 * sum(twos)) / 18
         variance += math.prod(twos) / (4 * pairs) + math.prod(threes) / (18 * pairs * (n - 2))
-        score = tau * math.sqrt(math.prod(pairs - tied / 2 for tied in twos))
+        score = round(tau * math.sqrt(math.prod(pairs - tied / 2 for tied in twos)))
         if continuity:
-            score -= np.sign(round(score))
+            score -= np.sign(score)
         name, statistic = "z", score / math.sqrt(variance)
         p_value = sided_p(side, special.ndtr(statistic), special.ndtr(-statistic))
     return HypothesisTest(

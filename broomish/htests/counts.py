@@ -81,7 +81,8 @@ def chisq_test(
     >>> round(br.chisq_test(mtcars["am"], mtcars["vs"]).p_value, 4)
     0.5555
     """
-    table = _one_way_if_flat(read_table(x, y)) if y is None else read_table(x, y)
+    table = read_table(x, y)
+    table = _one_way_if_flat(table) if y is None else table
     observed, correction = table.values, 0.0
     if observed.ndim == 1:
         method, df = "Chi-squared test for given probabilities", len(observed) - 1
@@ -192,7 +193,8 @@ def mcnemar_test(x: Any, y: Any = None, correct: bool = True) -> HypothesisTest:
     >>> round(br.mcnemar_test([[794, 150], [86, 570]]).statistic, 3)
     16.818
     """
-    table = _square(read_table(x, y))
+    table = _matched(read_table(x, y))
+    _require_square(table)
     rows, columns = np.triu_indices(len(table.values), 1)
     above, below = table.values[rows, columns], table.values[columns, rows]
     if not (changes := above + below).all():
@@ -207,24 +209,26 @@ def mcnemar_test(x: Any, y: Any = None, correct: bool = True) -> HypothesisTest:
     return chi_squared_test(method, table.name, "McNemar's chi-squared", statistic, len(above))
 
 
-def _square(table: Counts) -> Counts:
+def _matched(table: Counts) -> Counts:
     """With the same levels in the same order both ways, where the labels tell what those are."""
-    if table.axes and len(table.axes) == 2:
-        rows, columns = map(label_texts, table.axes)
-        levels = max(rows, columns, key=len)
-        if set(rows) & set(columns):
-            if len({*rows, *columns}) != len(levels) or len(set(rows)) + len(set(columns)) < len(
-                rows + columns
-            ):
-                raise BroomishError(
-                    f"The rows ({listing(rows)}) and the columns ({listing(columns)}) must have "
-                    "the same levels."
-                )
-            CELLS.check(len(levels) ** 2, "The table")
-            frame = pd.DataFrame(table.values, rows, columns)
-            frame = frame.reindex(index=levels, columns=levels, fill_value=0)
-            table = Counts(frame.to_numpy(), table.name, tuple(frame.axes))
+    if table.axes is None or len(table.axes) != 2:
+        return table
+    rows, columns = (pd.Index(label_texts(axis)) for axis in table.axes)
+    if not (rows.is_unique and columns.is_unique and rows.isin(columns).any()):
+        return table
+    if not (rows.isin(columns).all() or columns.isin(rows).all()):
+        raise BroomishError(
+            f"The rows ({listing(rows)}) and the columns ({listing(columns)}) must have the same "
+            "levels."
+        )
+    levels = max(rows, columns, key=len)
+    CELLS.check(len(levels) ** 2, "The table")
+    frame = pd.DataFrame(table.values, rows, columns)
+    frame = frame.reindex(index=levels, columns=levels, fill_value=0)
+    return Counts(frame.to_numpy(), table.name, (levels, levels))
+
+
+def _require_square(table: Counts) -> None:
     table.require_two_ways()
     if len(set(table.values.shape)) > 1:
         raise BroomishError("The table must be square, with the same levels in rows and columns.")
-    return table

@@ -14,7 +14,7 @@ from broomish.core.arrays import Array
 from broomish.core.checks import check_level, public
 from broomish.core.errors import BroomishError
 from broomish.formula.language.deparser import deparse
-from broomish.htests.moments import Moments, require_spread
+from broomish.htests.moments import Moments, require_spread, require_varying_differences
 from broomish.htests.samples import Samples, Source, frame_groups, read_samples
 from broomish.htests.tails import check_finite, read_side, sided_interval, sided_p
 
@@ -70,6 +70,8 @@ def t_test(
     method, subject, labels = _wording(samples, var_equal)
     if (single := samples.single()) is not None:
         moments = Moments.of_several({samples.name: single})
+        if samples.paired:
+            require_varying_differences(*samples.both().values())
         estimate, df = moments.means[0], moments.df
         stderr = math.sqrt(moments.pooled_variance() / len(single))
     else:
@@ -147,7 +149,7 @@ def oneway_test(
     groups = frame_groups(frame, crossed=True).complete()
     method, df1 = "One-way analysis of means", len(groups.samples) - 1
     if var_equal:
-        moments = Moments.of(groups.samples.values())
+        moments = Moments.of_several(groups.samples)
         statistic, df2 = moments.f_ratio(), moments.df
     else:
         method += " (not assuming equal variances)"

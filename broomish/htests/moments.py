@@ -71,6 +71,13 @@ def require_spread(spread: float | Array) -> None:
         )
 
 
+def require_varying_differences(x: Array, y: Array) -> None:
+    """The differences of ``x + 0.1`` and x vary only by the rounding of x."""
+    differences = x - y
+    spread = np.nanmax(differences) - np.nanmin(differences)
+    require_spread(spread > 4 * EPSILON * np.nanmax(np.abs(x) + np.abs(y)))
+
+
 def _moments(sample: Array) -> tuple[int, float, float]:
     mean = sample.mean()
     deviations = sample - mean

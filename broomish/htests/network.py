@@ -71,7 +71,8 @@ def _stages(
             own, below, wanted = nodes[i], nodes[i + 1 : -1].sum(axis=0), nodes[-1]
             least = np.maximum(wanted - below, 0)
             choices = np.minimum(own, wanted) - least + 1
-            spend(choices.sum() * (1 + len(rows) // 4))
+            # A stage costs as much as a few hundred edges, even if it has none.
+            spend((choices.sum() + 300) * (1 + len(rows) // 4))
             source, cell = _ranges(least, choices)
             log_chance = log_choose(own[source], cell) - log_choose(own + below, wanted)[source]
             log_chance += log_choose(below[source], wanted[source] - cell)

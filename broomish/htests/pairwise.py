@@ -16,7 +16,7 @@ from broomish.core.errors import BroomishError, listing
 from broomish.core.limits import Limit
 from broomish.htests.adjust import ADJUSTMENTS, adjusted
 from broomish.htests.means import difference_error
-from broomish.htests.moments import Moments, require_spread
+from broomish.htests.moments import Moments, require_spread, require_varying_differences
 from broomish.htests.samples import Source, present, read_groups, refuse_paired_formula
 from broomish.htests.tails import read_side
 from broomish.text import layout
@@ -135,4 +135,5 @@ def _paired(samples: list[Array], later: Array, earlier: Array) -> tuple[Array, 
 def _differences(x: Array, y: Array) -> Array:
     if len(differences := present(x - y)) < 2:
         raise BroomishError("There are too few complete pairs: a variance needs 2 or more.")
+    require_varying_differences(x, y)
     return differences

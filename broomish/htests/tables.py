@@ -67,6 +67,8 @@ class Counts(NamedTuple):
 
 def read_table(x: Any, y: Any) -> Counts:
     """The counts in x, or the table of the factors x and y. Something must have been counted."""
+    if isinstance(x, str):
+        raise BroomishError("This test takes no formula. Pass a table of counts, or two factors.")
     table = read_counts(x, "x") if y is None else _cross(x, y)
     if not table.values.any():
         raise BroomishError(f"All the counts in {table.name!r} are 0, so there is nothing to test.")
@@ -109,6 +111,10 @@ def _as_table(x: Any) -> Any:
     if isinstance(x, Mapping):
         x = pd.Series(dict(x), dtype=object)
     if isinstance(x, pd.Series):
+        if x.index.nlevels > 2:
+            raise BroomishError(
+                "A table of three or more ways is not supported. Sum over the rest."
+            )
         is_two_way = x.index.nlevels == 2 and x.index.is_unique
         return x.unstack(fill_value=0).sort_index().sort_index(axis=1) if is_two_way else x
     if isinstance(x, list | tuple) and x and all(map(pd.api.types.is_list_like, x)):

@@ -122,6 +122,8 @@ REFUSED = [
     (lambda: br.chisq_test(pd.crosstab(AM, VS, normalize=True)), "fractional"),
     (lambda: br.chisq_test([3, None]), "missing"),
     (lambda: br.chisq_test(["a", "b"]), "must hold counts", "value_counts()"),
+    (lambda: br.chisq_test("~ am + vs", D), "no formula"),
+    (lambda: br.chisq_test(D.groupby(["am", "vs", "cyl"]).size()), "three or more ways"),
     (lambda: br.chisq_test([0, 0]), "are 0"),
     (lambda: br.chisq_test([5]), "2 or more counts"),
     (lambda: br.chisq_test([[1, 2], [3]]), "differ in length"),

@@ -118,6 +118,8 @@ REFUSED = [
     (lambda: br.t_test([1, 2, 3], [1, 2], paired=True), "paired", "3 and 2"),
     (lambda: br.t_test([1, None], [None, 2], paired=True), "no complete pairs"),
     (lambda: br.t_test([0.1] * 1000), "constant"),
+    (lambda: br.t_test(MPG + 0.1, MPG, paired=True), "constant"),
+    (lambda: br.pairwise_t_test([MPG + 0.1, MPG], paired=True), "constant"),
     (lambda: br.t_test([1, 1], [2, 2]), "constant"),
     (lambda: br.t_test([1], [2, 3]), "too few values in 'x'"),
     (lambda: br.t_test([1], [2], var_equal=True), "too few values"),
