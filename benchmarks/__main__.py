@@ -2,7 +2,7 @@
 
 import argparse
 
-from benchmarks import adapters, fits, growth, means, twins
+from benchmarks import adapters, fits, growth, htests, means, twins
 from benchmarks.timing import R
 
 SECTIONS = {
@@ -10,6 +10,7 @@ SECTIONS = {
     "shapes": twins.run_shapes,
     "twins": twins.run,
     "means": means.run,
+    "htests": htests.run,
     "adapters": adapters.run,
     "growth": growth.run,
 }

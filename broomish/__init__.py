@@ -50,8 +50,17 @@ from broomish.diagnostics.measures import (
 )
 from broomish.diagnostics.residual_tests import bgtest, bptest
 from broomish.diagnostics.transformations import boxcox, ladder
+from broomish.htests.adjust import p_adjust
 from broomish.htests.correlation import cor_test
+from broomish.htests.counts import chisq_test, mcnemar_test
+from broomish.htests.fisher import fisher_test
+from broomish.htests.means import oneway_test, t_test
 from broomish.htests.normality import shapiro_test
+from broomish.htests.pairwise import pairwise_t_test
+from broomish.htests.power import power_t_test
+from broomish.htests.proportions import binom_test, prop_test
+from broomish.htests.ranks import kruskal_test, wilcox_test
+from broomish.htests.variances import bartlett_test, leveneTest, var_test
 from broomish.inference.confint import confint_default
 from broomish.inference.covariance import vcov
 from broomish.means.marginal import emmeans, regrid
@@ -111,12 +120,15 @@ __all__ = [
     "anova",
     "aov",
     "augment",
+    "bartlett_test",
     "bgtest",
+    "binom_test",
     "binomial",
     "bootstrap",
     "boxcox",
     "bptest",
     "check_conditions",
+    "chisq_test",
     "clean_names",
     "coef",
     "coefficients",
@@ -142,6 +154,7 @@ __all__ = [
     "emmeans",
     "emtrends",
     "factor",
+    "fisher_test",
     "fitted",
     "formula",
     "gaussian",
@@ -153,16 +166,22 @@ __all__ = [
     "influence_measures",
     "inverse_gaussian",
     "kable",
+    "kruskal_test",
     "ladder",
+    "leveneTest",
     "linear_reg",
     "lm",
     "logLik",
     "logistic_reg",
     "mae",
+    "mcnemar_test",
     "model_frame",
     "model_matrix",
     "nobs",
+    "oneway_test",
+    "p_adjust",
     "pairs",
+    "pairwise_t_test",
     "pchisq",
     "permutation_test",
     "pf",
@@ -171,7 +190,9 @@ __all__ = [
     "pnorm",
     "poisson",
     "polr",
+    "power_t_test",
     "predict",
+    "prop_test",
     "pt",
     "qchisq",
     "qf",
@@ -194,8 +215,11 @@ __all__ = [
     "sigma",
     "step",
     "summary",
+    "t_test",
     "tidy",
     "update",
+    "var_test",
     "vcov",
     "vif",
+    "wilcox_test",
 ]

@@ -42,6 +42,10 @@ from broomish.core.verbs import (
 )
 from broomish.diagnostics.conditions import Conditions
 from broomish.diagnostics.transformations import BoxCox
+from broomish.htests.counts import ChiSquaredTest
+from broomish.htests.pairwise import PairwiseTests
+from broomish.htests.power import PowerCalculation
+from broomish.htests.variances import LeveneTable
 from broomish.inference.confint import confint_model
 from broomish.inference.predict import predict_model
 from broomish.inputs.frames import ForeignTable
@@ -80,6 +84,12 @@ from broomish.tidiers.results import (
     tidy_boxcox,
     tidy_conditions,
     tidy_permutation_test,
+)
+from broomish.tidiers.tests import (
+    augment_chi_squared,
+    tidy_levene,
+    tidy_pairwise,
+    tidy_power,
     tidy_test,
 )
 
@@ -101,6 +111,9 @@ METHODS: dict[Any, dict[Any, Callable[..., Any]]] = {
         Estimates: tidy_estimates,
         MeansSummary: tidy_means_summary,
         TukeyDifferences: tidy_tukey,
+        LeveneTable: tidy_levene,
+        PairwiseTests: tidy_pairwise,
+        PowerCalculation: tidy_power,
         BoxCox: tidy_boxcox,
         Conditions: tidy_conditions,
         Bootstrap: tidy_bootstrap,
@@ -120,6 +133,7 @@ METHODS: dict[Any, dict[Any, Callable[..., Any]]] = {
     augment: {
         (FittedModel, Groups, StatsmodelsResults): augment_model,
         ModelFit: augment_fit,
+        ChiSquaredTest: augment_chi_squared,
         **by_name("statsmodels", OTHER_AUGMENTS),
     },
     summary: {

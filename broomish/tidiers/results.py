@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import pandas as pd
 
 from broomish.base.anova_table import AnovaTable
-from broomish.base.htest import HypothesisTest
 from broomish.core.checks import check_level
 from broomish.core.errors import BroomishError
 from broomish.diagnostics.conditions import Conditions
@@ -46,22 +43,6 @@ def glance_anova(x: AnovaTable) -> pd.DataFrame:
     return one_row(
         {"deviance": x.columns["RSS"].values[-1], "df.residual": x.columns["Res.Df"].values[-1]}
     )
-
-
-def tidy_test(x: HypothesisTest) -> pd.DataFrame:
-    row: dict[str, Any] = dict(x.parameters) if len(x.parameters) > 1 else {}
-    low, high = x.conf_int or (None, None)
-    row |= {
-        "estimate": x.estimate,
-        "statistic": x.statistic,
-        "p.value": x.p_value,
-        "parameter": x.parameters.get("df"),
-        "conf.low": low,
-        "conf.high": high,
-        "method": x.method,
-        "alternative": x.alternative,
-    }
-    return pd.DataFrame([{name: value for name, value in row.items() if value is not None}])
 
 
 def tidy_boxcox(x: BoxCox) -> pd.DataFrame:

@@ -39,6 +39,14 @@ OWN = {
     "emtrends": {"model": SHIFT, "specs": "shift", "var": "wt"},
     "regrid": {"x": MEANS},
     "vif": {"model": M},
+    **{name: {"x": "mpg ~ am"} for name in ("t_test", "wilcox_test", "var_test", "kruskal_test")},
+    **{name: {"x": "mpg ~ cyl"} for name in ("bartlett_test", "pairwise_t_test")},
+    **{name: {"x": [[3, 1], [2, 5]]} for name in ("chisq_test", "fisher_test", "mcnemar_test")},
+    **{name: {"x": [3, 5]} for name in ("prop_test", "binom_test")},
+    "cor_test": {"x": "~ mpg + wt"},
+    "oneway_test": {"formula": "mpg ~ cyl"},
+    "leveneTest": {"y": "mpg ~ shift"},
+    "power_t_test": {"n": 10, "delta": 1},
     "clean_names": {"df": D},
     "relevel": {"x": D["shift"]},
     "linear_reg": {"mode": "regression"},
@@ -71,7 +79,7 @@ def calls():
 def test_an_answer_or_our_error(function, signature, right, capsys):
     warnings.simplefilter("ignore")
     named = [p for p in signature.parameters.values() if p.kind != p.VAR_KEYWORD]
-    needed = ("data", "reps", "which", "new_data", "specs", "var")
+    needed = ("data", "reps", "which", "new_data", *OWN.get(function.__name__, ()))
     first, *_ = arguments = {
         p.name: right[p.name]
         for p in named
