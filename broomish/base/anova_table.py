@@ -62,9 +62,9 @@ class AnovaTable(Pipeable):
 
 
 def read_test(test: str | bool | None, default: str) -> str:
-    """One of "F", "Chisq" and "none"."""
+    """One of "F", "Chisq", "Rao", "Cp" and "none"."""
     test = "none" if test is False else test or default
-    test = choose("test", test, ("F", "Chisq", "LRT", "LR", "none"))
+    test = choose("test", test, ("F", "Chisq", "LRT", "LR", "Rao", "Cp", "none"))
     return "Chisq" if test.startswith("LR") else test
 
 

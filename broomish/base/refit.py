@@ -60,6 +60,13 @@ def prepare_terms(model: FittedModel, terms: Terms, same_rows: bool = False) -> 
     return prepare(call, _as_fitted(model))
 
 
+def scope_for(model: FittedModel, terms: Terms) -> Scope:
+    """Where to find the variables of another formula, on all the rows of the model's data."""
+    scope = Scope(_call_for(model, terms).table, _as_fitted(model))
+    scope.index = model.prepared.frame.series_labels
+    return scope
+
+
 def _call_for(model: FittedModel, terms: Terms) -> ModelCall:
     """The model's own values serve, unless the terms bring in other variables."""
     call, sources = _with_terms(model.prepared.call, terms), model.prepared.frame.sources

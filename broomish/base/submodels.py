@@ -6,18 +6,39 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from broomish.base.anova_table import AnovaTable, Column
+from broomish.base.anova_table import AnovaTable, Column, read_test
 from broomish.base.data import ModelData
 from broomish.base.model import FittedModel
 from broomish.core.arrays import Array
+from broomish.core.checks import check_positive
+from broomish.core.errors import BroomishError
 from broomish.formula.design import Block, Design, learn_design
 from broomish.formula.matrix import ModelMatrix
 from broomish.formula.terms import Terms
+
+Nested = tuple[Sequence[Block], Sequence[Block]]
+"""The columns of a smaller model and of a larger."""
 
 
 class SubmodelFit(NamedTuple):
     rank: int
     deviance: float
+
+
+class Scoring(NamedTuple):
+    """The options of `drop1`, `add1` and `step`."""
+
+    test: str
+    k: float
+    scale: float  # a dispersion that is taken as known, or 0
+
+    @classmethod
+    def of(cls, test: str | bool | None, k: float, scale: float) -> Scoring:
+        check_positive("k", k, or_zero=True)
+        check_positive("scale", scale, or_zero=True)
+        if (chosen := read_test(test, "none")) == "Cp":
+            raise BroomishError("test='Cp' is for anova(). For Cp here, give scale= a variance.")
+        return cls(chosen, k, scale)
 
 
 class Submodels(ABC):
@@ -46,18 +67,26 @@ class Submodels(ABC):
     @abstractmethod
     def fit(self, blocks: Sequence[Block]) -> SubmodelFit: ...
 
+    def fit_terms(self, terms: Terms) -> SubmodelFit:
+        is_own = terms is self.prepared.design.terms
+        return self.whole if is_own else self.fit(self.design(terms).blocks)
+
     def anticipate(self, blocks: Iterable[Block]) -> None:  # noqa: B027
         """Lets a subclass do in one pass the work that fits to these blocks will share."""
 
     @abstractmethod
-    def criterion(self, terms: Terms, k: float) -> float:
+    def criterion(self, terms: Terms, scoring: Scoring) -> float:
         """R's ``extractAIC``. The `terms` are the model's own if it `needs_refit`."""
 
     @abstractmethod
     def change_columns(
-        self, ranks: Array, deviances: Array, sign: int, test: str, k: float
+        self, ranks: Array, deviances: Array, sign: int, scoring: Scoring
     ) -> dict[str, Column]:
         """The table of `drop1` (`sign` -1) or `add1` (+1) after Df. The current fit is first."""
+
+    def score_columns(self, pairs: Sequence[Nested], df: Array, scale: float) -> dict[str, Column]:
+        """The further columns of that table under Rao's score test."""
+        raise BroomishError(f"test='Rao' is for glm(), not {self.model.kind}. Use test='Chisq'.")
 
     @abstractmethod
     def sequential_table(self, test: str | bool | None) -> AnovaTable:

@@ -12,6 +12,7 @@ from broomish.base.submodels import SubmodelFit, Submodels
 from broomish.core.arrays import Array
 from broomish.core.errors import BroomishError, warn
 from broomish.formula.design import INTERCEPT
+from broomish.formula.terms import Terms
 
 
 class MarginalTerms(NamedTuple):
@@ -26,9 +27,7 @@ class MarginalTerms(NamedTuple):
     def of(cls, submodels: Submodels, kind: int, with_intercept: bool = False) -> MarginalTerms:
         design, whole = submodels.prepared.design, submodels.whole
         intercept, blocks, terms = design.intercept_blocks, design.term_blocks, design.terms
-        if not blocks and kind == 2:
-            warn("The model has only an intercept, so a type III test is given.")
-            kind = 3
+        kind = marginal_kind(terms, kind)
 
         def without(left_out: set[int]) -> SubmodelFit:
             rest = [block for i, block in enumerate(blocks) if i not in left_out]
@@ -37,8 +36,8 @@ class MarginalTerms(NamedTuple):
         pairs = {}
         if with_intercept and intercept and kind == 3:
             pairs[INTERCEPT] = submodels.fit(blocks), whole
-        for i, (label, term) in enumerate(zip(terms.labels, terms.identities)):
-            above = {j for j, other in enumerate(terms.identities) if kind == 2 and term < other}
+        for i, label in enumerate(terms.labels):
+            above = containing(terms, i) if kind == 2 else set()
             pairs[label] = without(above | {i}), without(above)
         df = np.array([large.rank - small.rank for small, large in pairs.values()], dtype=int)
         change = np.array([small.deviance - large.deviance for small, large in pairs.values()])
@@ -67,6 +66,19 @@ class MarginalTerms(NamedTuple):
             "Pr(>F)": p_value.before_blank(),
         }
         return AnovaTable(heading, [*self.labels, "Residuals"], columns)
+
+
+def marginal_kind(terms: Terms, kind: int) -> int:
+    if not terms.terms and kind == 2:
+        warn("The model has only an intercept, so a type III test is given.")
+        return 3
+    return kind
+
+
+def containing(terms: Terms, position: int) -> set[int]:
+    """The terms of higher order that contain this one."""
+    identities = terms.identities
+    return {j for j, other in enumerate(identities) if identities[position] < other}
 
 
 def read_marginal_test(test: str | bool | None, allowed: Sequence[str]) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -14,23 +14,25 @@ from broomish.formula.language.deparser import deparse
 
 @np.errstate(all="ignore")
 def change_tests(
-    test: str, change: Array, df: Array, dispersion: float, error_df: float
+    test: str, ranks: Array, deviances: Array, change: Array, dispersion: float, error_df: float
 ) -> dict[str, Column]:
-    """The columns that test each row against the one before."""
+    """The columns that test each row against the one before, from which it gains `change`."""
+    if test == "Cp":
+        return {"Cp": Column.of(deviances + 2 * dispersion * ranks)}
     if test == "F":
-        tests = dict(zip(("F", "Pr(>F)"), f_test(change, df, dispersion, error_df)))
-    elif test == "Chisq":
-        tests = {"Pr(>Chi)": chi_squared_p(change * np.sign(df) / dispersion, np.abs(df))}
-    else:
-        tests = {}
-    return {name: column.after_blank() for name, column in tests.items()}
+        statistic, p_value = f_test(change, np.diff(ranks), dispersion, error_df)
+        return {"F": statistic.after_blank(), "Pr(>F)": p_value.after_blank()}
+    # For least squares, Rao's statistic is the change in deviance too.
+    return {} if test == "none" else change_p_values(change / dispersion, np.diff(ranks))
+
+
+def change_p_values(statistics: Array, df: Array) -> dict[str, Column]:
+    """Both are negative where a model follows a larger one."""
+    return {"Pr(>Chi)": chi_squared_p(statistics * np.sign(df), np.abs(df)).after_blank()}
 
 
 def side_by_side(
-    models: Sequence[FittedModel],
-    title: str,
-    names: Sequence[str],
-    tests: Callable[[Array, Array], dict[str, Column]],
+    models: Sequence[FittedModel], title: str, names: Sequence[str], tests: dict[str, Column]
 ) -> AnovaTable:
     """A row for each model. `names` head its df and deviance, and their changes."""
     df_residual = np.array([model.df_residual for model in models])
@@ -38,15 +40,21 @@ def side_by_side(
     df, change = -np.diff(df_residual), -np.diff(deviances)
     columns = [Column.of(df_residual), Column.of(deviances)]
     columns += [Column.of(df).after_blank(), Column.of(change).after_blank()]
-    formulas = [model.prepared.design.terms.formula for model in models]
+    return models_table(f"Analysis of {title} Table", models, dict(zip(names, columns)) | tests)
+
+
+def models_table(
+    title: str, models: Sequence[FittedModel], columns: dict[str, Column]
+) -> AnovaTable:
     numbers = [str(i + 1) for i in range(len(models))]
-    listed = (f"Model {i:>{len(numbers[-1])}}: {deparse(f, 60)}" for i, f in zip(numbers, formulas))
-    return AnovaTable(
-        (f"Analysis of {title} Table\n", *listed),
-        numbers,
-        {**dict(zip(names, columns)), **tests(change, df)},
-        [deparse(formula) for formula in formulas],
-    )
+    listed = (f"Model {i:>{len(numbers[-1])}}: {model_heading(m)}" for i, m in zip(numbers, models))
+    formulas = [model.formula_text or model.kind for model in models]
+    return AnovaTable((f"{title}\n", *listed), numbers, columns, formulas)
+
+
+def model_heading(model: FittedModel) -> str:
+    """Its formula, in lines that fit a printout."""
+    return deparse(model.prepared.design.terms.formula, 60) if model.formula_text else model.kind
 
 
 def gains(values: Array, sign: int) -> Array:

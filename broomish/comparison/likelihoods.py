@@ -11,7 +11,7 @@ from scipy import special
 from broomish.base.anova_table import AnovaTable, Column
 from broomish.base.data import ModelData
 from broomish.base.model import FittedModel
-from broomish.base.submodels import SubmodelFit, Submodels
+from broomish.base.submodels import Scoring, SubmodelFit, Submodels
 from broomish.comparison.anova_types import MarginalTerms, read_marginal_test
 from broomish.comparison.deviances import single_term_ratio_tests
 from broomish.core.arrays import Array
@@ -56,14 +56,19 @@ class LikelihoodRatios(Submodels):
     def fit(self, blocks: Sequence[Block]) -> SubmodelFit:
         return self._refit(self.matrix(blocks))
 
-    def criterion(self, terms: Terms, k: float) -> float:
-        return self.model.likelihood.criterion(k)
+    def criterion(self, terms: Terms, scoring: Scoring) -> float:
+        return self.model.likelihood.criterion(self._penalty(scoring))
+
+    def _penalty(self, scoring: Scoring) -> float:
+        if scoring.scale:
+            raise BroomishError(f"{self.model.kind} has no dispersion. Leave scale= out.")
+        return scoring.k
 
     def change_columns(
-        self, ranks: Array, deviances: Array, sign: int, test: str, k: float
+        self, ranks: Array, deviances: Array, sign: int, scoring: Scoring
     ) -> dict[str, Column]:
-        columns = {"AIC": Column.of(deviances + k * ranks)}
-        if read_marginal_test(test, ["Chisq", "none"]) == "Chisq":
+        columns = {"AIC": Column.of(deviances + self._penalty(scoring) * ranks)}
+        if read_marginal_test(scoring.test, ["Chisq", "none"]) == "Chisq":
             columns |= single_term_ratio_tests(ranks, deviances, sign, "LRT")
         return columns
 

@@ -8,22 +8,24 @@ from typing import Any
 
 import numpy as np
 
-from broomish.base.anova_table import AnovaTable, Column, read_test
+from broomish.base.anova_table import AnovaTable, Column
 from broomish.base.model import as_model
 from broomish.base.refit import prepare_terms, refit_rows
-from broomish.base.submodels import SubmodelFit, Submodels
-from broomish.core.checks import check_positive, public
+from broomish.base.submodels import Nested, Scoring, SubmodelFit, Submodels
+from broomish.core.checks import public
 from broomish.core.errors import BroomishError, listing, warn
 from broomish.core.verbs import Pipeable
+from broomish.formula.design import Block
 from broomish.formula.language.deparser import deparse
 from broomish.formula.language.parser import parse_formula
 from broomish.formula.language.syntax import Chain, Formula
 from broomish.formula.terms import DOT, Terms, update_formula
+from broomish.text.numerals import format_number
 
 
 @public
 def drop1(
-    model: Any, scope: Any = None, test: str | bool | None = "none", k: float = 2
+    model: Any, scope: Any = None, test: str | bool | None = "none", k: float = 2, scale: float = 0
 ) -> AnovaTable:
     """Try the model without each of its terms. R: ``drop1``.
 
@@ -33,16 +35,19 @@ def drop1(
         From `lm`, `glm` or `polr`.
     scope : str or list of str, optional
         A formula or the labels of the terms to try. By default, those inside no other term.
-    test : {"none", "F", "Chisq", "LRT"}
+    test : {"none", "F", "Chisq", "LRT", "Rao"}
+        Rao's score test is for a `glm`.
     k : float
         The AIC's penalty for each parameter.
+    scale : float
+        A dispersion to take as known. For an `lm` that gives Mallows' Cp in place of the AIC.
 
     Examples
     --------
     >>> br.drop1(br.lm("mpg ~ wt + hp", mtcars))["AIC"].round(2).to_dict()
     {'<none>': 63.84, 'wt': 88.43, 'hp': 73.22}
     """
-    check_positive("k", k, or_zero=True)
+    scoring = Scoring.of(test, k, scale)
     submodels = as_model(model).submodels()
     terms = submodels.prepared.design.terms
     tried = droppable(terms)
@@ -50,11 +55,13 @@ def drop1(
         wanted = read_scope(terms, scope)
         require_within(wanted, terms, "The scope has terms that the model lacks")
         tried = [terms.identities.index(term) for term in wanted.identities]
-    return deletions(submodels, terms, tried).table(read_test(test, "none"), k)
+    return deletions(submodels, terms, tried).table(scoring)
 
 
 @public
-def add1(model: Any, scope: Any, test: str | bool | None = "none", k: float = 2) -> AnovaTable:
+def add1(
+    model: Any, scope: Any, test: str | bool | None = "none", k: float = 2, scale: float = 0
+) -> AnovaTable:
     """Try the model with each further term. R: ``add1``.
 
     Parameters
@@ -64,7 +71,7 @@ def add1(model: Any, scope: Any, test: str | bool | None = "none", k: float = 2)
     scope : str, list of str, or model
         The largest model, as in ``"~ . + hp + qsec"``. A term is tried only if its lower-order
         terms are in the model.
-    test, k
+    test, k, scale
         As for `drop1`.
 
     Examples
@@ -72,7 +79,7 @@ def add1(model: Any, scope: Any, test: str | bool | None = "none", k: float = 2)
     >>> br.add1(br.lm("mpg ~ wt", mtcars), "~ . + hp")["AIC"].round(2).to_dict()
     {'<none>': 73.22, 'hp': 63.84}
     """
-    check_positive("k", k, or_zero=True)
+    scoring = Scoring.of(test, k, scale)
     fit = as_model(model)
     terms = fit.submodels().prepared.design.terms
     upper = read_scope(terms, scope)
@@ -83,7 +90,7 @@ def add1(model: Any, scope: Any, test: str | bool | None = "none", k: float = 2)
     if len(wider.frame) < len(fit.cases):
         warn(f"Using the {len(wider.frame)} of {len(fit.cases)} rows that every new term has.")
         fit = refit_rows(fit, wider.frame.positions)
-    return additions(fit.submodels(wider), terms, upper, tried).table(read_test(test, "none"), k)
+    return additions(fit.submodels(wider), terms, upper, tried).table(scoring)
 
 
 @dataclass(frozen=True)
@@ -95,17 +102,22 @@ class TermComparisons:
     sign: int
     labels: Sequence[str]
     fits: Sequence[SubmodelFit]
+    pairs: Sequence[Nested]  # for each term
 
     @np.errstate(all="ignore")
-    def table(self, test: str, k: float) -> AnovaTable:
+    def table(self, scoring: Scoring) -> AnovaTable:
         ranks, deviances = map(np.array, zip(*self.fits))
         deviances = np.where(ranks == ranks[0], deviances[0], deviances)  # less rounding noise
+        df = self.sign * (ranks[1:] - ranks[0])
         columns = {
-            "Df": Column.of(self.sign * (ranks[1:] - ranks[0])).after_blank(),
-            **self.submodels.change_columns(ranks, deviances, self.sign, test, k),
+            "Df": Column.of(df).after_blank(),
+            **self.submodels.change_columns(ranks, deviances, self.sign, scoring),
         }
+        if scoring.test == "Rao":
+            columns |= self.submodels.score_columns(self.pairs, df, scoring.scale)
         title = f"Single term {'additions' if self.sign > 0 else 'deletions'}"
-        heading = (title, "\nModel:", deparse(self.terms.formula, 60))
+        scale = [f"\nscale:  {format_number(scoring.scale)} \n"] if scoring.scale else []
+        heading = (title, "\nModel:", deparse(self.terms.formula, 60), *scale)
         return AnovaTable(heading, ["<none>", *self.labels], columns)
 
 
@@ -114,8 +126,9 @@ def deletions(submodels: Submodels, terms: Terms, tried: Sequence[int]) -> TermC
     design = submodels.prepared.design if is_own else submodels.design(terms)
     intercept, blocks = design.intercept_blocks, design.term_blocks
     fits = [submodels.whole if is_own else submodels.fit(design.blocks)]
-    fits += [submodels.fit(intercept + blocks[:i] + blocks[i + 1 :]) for i in tried]
-    return TermComparisons(submodels, terms, -1, [terms.labels[i] for i in tried], fits)
+    pairs = [(intercept + blocks[:i] + blocks[i + 1 :], design.blocks) for i in tried]
+    fits += [submodels.fit(smaller) for smaller, _ in pairs]
+    return TermComparisons(submodels, terms, -1, [terms.labels[i] for i in tried], fits, pairs)
 
 
 def additions(
@@ -126,12 +139,14 @@ def additions(
     submodels.anticipate(design.blocks)
     present, by_term = set(terms.identities), dict(zip(design.terms.identities, design.term_blocks))
 
-    def fit(*new: frozenset[str]) -> SubmodelFit:
+    def blocks(*new: frozenset[str]) -> list[Block]:
         chosen = [block for term, block in by_term.items() if term in present or term in new]
-        return submodels.fit(design.intercept_blocks + chosen)
+        return design.intercept_blocks + chosen
 
-    fits = [fit(), *(fit(upper.identities[i]) for i in tried)]
-    return TermComparisons(submodels, terms, 1, [upper.labels[i] for i in tried], fits)
+    current = blocks()
+    pairs = [(current, blocks(upper.identities[i])) for i in tried]
+    fits = [submodels.fit(current), *(submodels.fit(larger) for _, larger in pairs)]
+    return TermComparisons(submodels, terms, 1, [upper.labels[i] for i in tried], fits, pairs)
 
 
 def droppable(terms: Terms, lower: Terms | None = None) -> list[int]:

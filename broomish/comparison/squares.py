@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable, Sequence
-from functools import partial
+from typing import Any
 
 import numpy as np
 
 from broomish.base.anova_table import AnovaTable, Column, f_test, read_test
 from broomish.base.data import ModelData
 from broomish.base.model import FittedModel
-from broomish.base.submodels import SubmodelFit, Submodels
+from broomish.base.submodels import Scoring, SubmodelFit, Submodels
 from broomish.comparison.anova_types import MarginalTerms, read_marginal_test, require_error_df
 from broomish.comparison.deviances import (
     change_tests,
@@ -67,21 +66,28 @@ class SumsOfSquares(Submodels):
                 self._places[block.key] = block, range(start, self._width)
         return len(self._places) > before
 
-    def criterion(self, terms: Terms, k: float) -> float:
-        """Unlike `AIC`, this leaves out the likelihood's constant."""
-        (rank, rss), n = self.fit(self.design(terms).blocks), len(self._fit.observed)
-        parameters = rank + n - self._fit.nobs  # R counts each row of zero weight as one
-        return n * math.log(rss / n) + k * parameters if rss else -math.inf
+    def criterion(self, terms: Terms, scoring: Scoring) -> float:
+        """Unlike `AIC`, this leaves out the likelihood's constant. With a scale it is Cp."""
+        rank, rss = self.fit_terms(terms)
+        # R counts each row of zero weight as a parameter.
+        parameters = rank + len(self._fit.observed) - self._fit.nobs
+        return float(self._misfits(rss, scoring.scale) + scoring.k * parameters)
+
+    @np.errstate(divide="ignore")
+    def _misfits(self, rss: Any, scale: float) -> Any:
+        """-2 log L, up to a constant."""
+        n = len(self._fit.observed)
+        return rss / scale - n if scale else n * np.log(rss / n)
 
     def change_columns(
-        self, ranks: Array, deviances: Array, sign: int, test: str, k: float
+        self, ranks: Array, deviances: Array, sign: int, scoring: Scoring
     ) -> dict[str, Column]:
-        n = len(self._fit.observed)
-        misfits = n * np.log(deviances / n)  # -2 log L, up to a constant
+        test, k, scale = scoring
+        misfits = self._misfits(deviances, scale)
         columns = {
             "Sum of Sq": Column.of(gains(deviances, sign)).after_blank(),
             "RSS": Column.of(deviances),
-            "AIC": Column.of(misfits + k * ranks),
+            "Cp" if scale else "AIC": Column.of(misfits + k * ranks),
         }
         if test == "F":
             columns |= single_term_f_tests(ranks, deviances, sign, self._fit.nobs)
@@ -128,10 +134,8 @@ class SumsOfSquares(Submodels):
     ) -> AnovaTable:
         models = [own.model for own in (self, *others)]
         largest = min(models, key=lambda model: model.df_residual).least_squares
-        tests = partial(
-            change_tests,
-            read_test(test, "F"),
-            dispersion=largest.dispersion,
-            error_df=largest.df_residual,
-        )
+        ranks = np.array([model.least_squares.rank for model in models])
+        rss = np.array([model.deviance for model in models])
+        error = largest.dispersion, largest.df_residual
+        tests = change_tests(read_test(test, "F"), ranks, rss, -np.diff(rss), *error)
         return side_by_side(models, "Variance", ("Res.Df", "RSS", "Df", "Sum of Sq"), tests)

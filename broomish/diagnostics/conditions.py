@@ -10,21 +10,18 @@ import textwrap
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-import numpy as np
 from scipy import stats
 
 from broomish.base.htest import HypothesisTest
 from broomish.base.linear import LeastSquaresFit
 from broomish.base.model import FittedModel, as_model
-from broomish.core.arrays import weigh
 from broomish.core.checks import public
 from broomish.core.errors import BroomishError
 from broomish.core.verbs import Pipeable
 from broomish.diagnostics.residual_tests import (
-    added_columns_test,
     bgtest,
     bptest,
-    regress_residuals,
+    powers_test,
 )
 from broomish.htests.normality import SHAPIRO_MOST, shapiro_test
 from broomish.text import layout
@@ -129,9 +126,7 @@ def _curvature(fit: LeastSquaresFit, has_intercept: bool) -> HypothesisTest:
     # Centring keeps the digits, and changes nothing if the columns span the fit and a constant.
     if has_intercept and fit.offset is None:
         fitted = (fitted - fitted.mean()) * (fit.rank > 1)
-    powers = weigh(np.array([fitted**2, fitted**2 * fitted]), fit.prior_weights)
-    factor = regress_residuals(fit, powers[:, fit.carrying_weight])
-    return added_columns_test(fit, factor, "RESET test", "", "RESET")
+    return powers_test(fit, fitted[None], (2, 3), "")
 
 
 def _normality(fit: LeastSquaresFit) -> HypothesisTest:

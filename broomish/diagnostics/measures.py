@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -32,6 +33,13 @@ class InfluenceRules(NamedTuple):
         return np.abs(measures - np.equal(self.columns, "cov.r")) > [*[1] * p, *rest]
 
 
+class InfluenceParts(SimpleNamespace):
+    """The result of `influence`. ``parts["wt.res"]`` is ``parts.wt_res``."""
+
+    def __getitem__(self, name: str) -> Any:
+        return getattr(self, choose("component", name.replace(".", "_"), vars(self)))
+
+
 @public
 def hatvalues(model: Any) -> pd.Series:
     """The leverage of each row. R: ``hatvalues``.
@@ -55,8 +63,8 @@ def rstandard(model: Any, type: str = "deviance") -> pd.Series:
     2.335
     """
     fit, kind = as_model(model), choose("type", type, ("deviance", "pearson"))
-    influence = fit.influence
-    return _by_row(fit, influence.if_exact_df(influence.standardized(kind == "pearson")))
+    own = fit.influence
+    return _by_row(fit, own.if_exact_df(own.standardized(kind == "pearson")))
 
 
 @public
@@ -82,8 +90,8 @@ def cooks_distance(model: Any) -> pd.Series:
     'Chrysler Imperial'
     """
     fit = as_model(model)
-    influence = fit.influence
-    return _by_row(fit, influence.if_exact_df(influence.cooks_distance()))
+    own = fit.influence
+    return _by_row(fit, own.if_exact_df(own.cooks_distance()))
 
 
 @public
@@ -156,17 +164,44 @@ def influence_measures(model: Any) -> pd.DataFrame:
     if not fit.influence.has_exact_df:
         raise fit.lacks("exact residual degrees of freedom")
     names = ["1_" if name == "(Intercept)" else name for name in _kept_names(fit)]
-    influence = fit.influence
-    changes = influence.dfbetas()
+    own = fit.influence
+    changes = own.dfbetas()
     values = dict(zip((f"dfb.{name}" for name in abbreviate(names)), changes.T))
-    values["dffit"], values["cov.r"] = influence.dffits(), influence.covratio()
-    values["cook.d"], values["hat"] = influence.cooks_distance(), influence.hat
+    values["dffit"], values["cov.r"] = own.dffits(), own.covratio()
+    values["cook.d"], values["hat"] = own.cooks_distance(), own.hat
     call = str(fit.prepared.call) if fit.formula_text else fit.kind
-    rules = InfluenceRules(call, tuple(values), int((influence.hat > 0).sum()))
+    rules = InfluenceRules(call, tuple(values), int((own.hat > 0).sum()))
     table = _by_row(fit, np.array(list(values.values())).T, rules.columns)
     table["inf"] = rules.stars(table.to_numpy()).any(axis=1)
     table.attrs[RULES] = rules._asdict()
     return table
+
+
+@public
+def influence(model: Any, do_coef: bool = True) -> InfluenceParts:
+    """The quantities that the other measures are made from. R: ``influence``.
+
+    Returns
+    -------
+    InfluenceParts
+        With ``hat``, ``coefficients`` (if `do_coef`), ``sigma`` and ``wt_res``. A `glm` has
+        ``dev_res`` and ``pear_res`` in place of the last.
+
+    Examples
+    --------
+    >>> br.influence(br.lm("mpg ~ wt", mtcars)).sigma.round(3).iloc[0].item()
+    3.067
+    """
+    fit = as_model(model)
+    own = fit.influence
+    parts = {"hat": hatvalues(fit), **({"coefficients": dfbeta(fit)} if do_coef else {})}
+    whole = np.sqrt(own.fit.deviance / max(own.fit.df_residual, 1))
+    parts["sigma"] = _by_row(fit, own.sigma, omitted=whole)
+    residuals = _by_row(fit, own.fit.deviance_residuals)
+    if own.has_normal_errors:
+        return InfluenceParts(**parts, wt_res=residuals)
+    pearson = _by_row(fit, own.fit.pearson_residuals)
+    return InfluenceParts(**parts, dev_res=residuals, pear_res=pearson)
 
 
 def _kept_names(model: FittedModel) -> list[str]:

@@ -11,11 +11,11 @@ import pandas as pd
 from scipy import special, stats
 
 from broomish.base.htest import name_of
-from broomish.base.model import as_model
+from broomish.base.plain_fit import model_or_formula
 from broomish.core.arrays import Array, weigh
 from broomish.core.checks import check_level, public
 from broomish.core.errors import BroomishError
-from broomish.core.verbs import Pipeable
+from broomish.core.verbs import Pipeable, plot
 from broomish.htests.normality import SHAPIRO_MOST, shapiro_test
 from broomish.inputs.convert import measurements
 from broomish.linalg.matrix import Dense
@@ -55,24 +55,33 @@ class BoxCox(Pipeable):
 
 
 @public
-def boxcox(model: Any, lambda_: Any = None, interp: bool = False) -> BoxCox:
-    """The profile likelihood of a power of the response. R: ``MASS::boxcox(plotit = FALSE)``.
+def boxcox(
+    model: Any,
+    lambda_: Any = None,
+    interp: bool | None = None,
+    plotit: bool = False,
+    data: Any = None,
+) -> BoxCox:
+    """The profile likelihood of a power of the response. R: ``MASS::boxcox``.
 
     Parameters
     ----------
-    model : model
-        From `lm`, with a positive response.
+    model : model or str
+        From `lm`, or a formula over `data`, with a positive response.
     lambda_ : sequence of float, optional
         The powers to try. By default -2 to 2 in steps of 0.1.
-    interp : bool
-        Interpolate to 100 powers, as R does when it plots.
+    interp : bool, optional
+        Interpolate to 100 powers. By default, when it plots fewer than that.
+    plotit : bool
+        Also draw the profile, as `plot` does.
 
     Examples
     --------
     >>> br.boxcox(br.lm("Volume ~ log(Height) + log(Girth)", br.data("trees"))).best
     -0.1
     """
-    fit = as_model(model).least_squares
+    fitted = model_or_formula(model, data)
+    fit = fitted.least_squares
     given = np.arange(-20, 21) / 10 if lambda_ is None else measurements(lambda_, "lambda_")
     powers = np.unique(given[~np.isnan(given)])
     if len(powers) < 2:
@@ -82,7 +91,7 @@ def boxcox(model: Any, lambda_: Any = None, interp: bool = False) -> BoxCox:
             "boxcox() needs a model with residual degrees of freedom and no offset."
         )
     y = fit.observed
-    as_model(model).prepared.frame.require(
+    fitted.prepared.frame.require(
         y > 0, y, "boxcox() needs a positive response, but it has other values", "Add a constant."
     )
 
@@ -96,7 +105,12 @@ def boxcox(model: Any, lambda_: Any = None, interp: bool = False) -> BoxCox:
         factor = reduce(x, weigh(responses, fit.prior_weights))
         squares.append((factor[fit.rank :, fit.rank :] ** 2).sum(axis=0))
     likelihoods = -fit.nobs / 2 * np.log(np.concatenate(squares))
-    return BoxCox(*(interpolate(powers, likelihoods, 100) if interp else (powers, likelihoods)))
+    if interp is None:
+        interp = plotit and len(powers) < 100
+    profile = BoxCox(*(interpolate(powers, likelihoods, 100) if interp else (powers, likelihoods)))
+    if plotit:
+        plot(profile)
+    return profile
 
 
 class Rung(NamedTuple):

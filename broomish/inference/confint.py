@@ -10,15 +10,19 @@ import numpy as np
 import pandas as pd
 
 from broomish.base.model import as_model
+from broomish.base.parameters import Parameters
 from broomish.core.arrays import Array
 from broomish.core.checks import check_level, public
 from broomish.core.errors import BroomishError, listing, suggestion
+from broomish.inference.covariance import parameters_under
 from broomish.text.numerals import format_numbers
 
 
-def confint_model(x: Any, parm: Any = None, level: float = 0.95) -> pd.DataFrame:
+def confint_model(x: Any, parm: Any = None, level: float = 0.95, vcov: Any = None) -> pd.DataFrame:
     check_level("level", level)
     model = as_model(x)
+    if vcov is not None:
+        return wald_limits(parameters_under(model, vcov), model.n_coefficients, parm, level)
     names = model.for_inference().labels
     columns = pick_coefficients(names[: model.n_coefficients], parm)
     return limits_frame(names, columns, model.intervals(columns, level), level)
@@ -37,8 +41,14 @@ def confint_default(model: Any, parm: Any = None, level: float = 0.95) -> pd.Dat
     check_level("level", level)
     fit = as_model(model)
     parameters = fit.for_inference()
-    columns = pick_coefficients(parameters.labels[: fit.n_coefficients], parm)
-    low, high = parameters.with_covariance(parameters.covariance, math.inf).interval(level)
+    normal = parameters.with_covariance(parameters.covariance, math.inf)
+    return wald_limits(normal, fit.n_coefficients, parm, level)
+
+
+def wald_limits(parameters: Parameters, n: int, parm: Any, level: float) -> pd.DataFrame:
+    """For those of the first `n` parameters that `parm` picks."""
+    columns = pick_coefficients(parameters.labels[:n], parm)
+    low, high = parameters.interval(level)
     return limits_frame(parameters.labels, columns, (low[columns], high[columns]), level)
 
 

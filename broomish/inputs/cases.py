@@ -88,15 +88,18 @@ class Cases(ABC):
 
     def spread_over(self, table: Table, columns: Columns) -> Columns:
         """Per-row results on the rows of `table`, with NaN where the fit has none."""
-        read = self.columns_read()
-        rows = next((r for r in self._places_in(table) if _agrees(table, r, read)), None)
-        if rows is None:
+        if (rows := self.rows_in(table)) is None:
             raise BroomishError(
                 f"data is not the frame that was fitted: its {len(table)} rows do not hold the "
-                f"model's values of {listing(read)}. For other rows use newdata=."
+                f"model's values of {listing(self.columns_read())}. For other rows use newdata=."
             )
         present = rows >= 0
         return {k: spread(v[present], rows[present], len(table)) for k, v in columns.items()}
+
+    def rows_in(self, table: Table) -> Array | None:
+        """Where each row in use is in `table`, or -1. None if that is not the fitted frame."""
+        read = self.columns_read()
+        return next((r for r in self._places_in(table) if _agrees(table, r, read)), None)
 
     def _places_in(self, table: Table) -> Iterator[Array]:
         """Where each row in use may stand in `table`: by its label, or else by its position."""

@@ -16,34 +16,38 @@ _LEGEND = "---\nSignif. codes:  0 ‘***’ 0.001 ‘**’ 0.01 ‘*’ 0.05 ‘
 _STARS = {0.001: "***", 0.01: "**", 0.05: "*", 0.1: "."}
 
 
-def coefficient_table(rows: Sequence[str], columns: Mapping[str, Array], aliased: Array) -> str:
+def coefficient_table(
+    rows: Sequence[str], columns: Mapping[str, Array], aliased: Array, digits: int = 4
+) -> str:
     """Estimates, standard errors, statistics and p-values, as R's summaries print them.
 
-    Which columns are formatted together, and to how many digits, comes from ``?printCoefmat``
-    with ``digits = 4``. Where they are rounded first, and how missing values are spelt, are read
+    Which columns are formatted together, and to how many digits, comes from ``?printCoefmat``.
+    Where they are rounded first, and how missing values are spelt, are read
     off R's outputs in tests/reference/recorded.json.
     """
     estimates, errors, statistics, p_values = columns.values()
     cells = [
-        *_on_one_scale(np.array([estimates, errors])),
-        format_numbers(round_decimal(statistics, 3), 4),
-        format_p_values(p_values, 3),
+        *_on_one_scale(np.array([estimates, errors]), digits),
+        format_numbers(round_decimal(statistics, digits - 1), digits),
+        format_p_values(p_values, digits - 1),
     ]
     missing = np.where(aliased, "NA", "NaN")
     shown = np.where(np.isnan(list(columns.values())), missing, cells)
     return _with_stars(rows, list(zip(columns, shown.tolist())), p_values)
 
 
-def _on_one_scale(columns: Array) -> list[list[str]]:
+def _on_one_scale(columns: Array, digits: int) -> list[list[str]]:
     """Columns that share a notation and a last decimal place.
 
-    That place is the fourth significant digit of the smallest number other than zero, or the
+    That place is the last of the `digits` of the smallest number other than zero, or the
     tenths if they are finer. Rounding there shows even when fewer digits do: 1831.4997 is "1832".
     """
     sizes = np.abs(columns[np.isfinite(columns) & (columns != 0)])
     leading_place = math.floor(math.log10(min(sizes, default=1)))
-    rounded = round_decimal(columns, max(3 - leading_place, 1))
-    cells: list[list[str]] = np.reshape(format_numbers(rounded.flat, 4), columns.shape).tolist()
+    rounded = round_decimal(columns, max(digits - 1 - leading_place, 1))
+    cells: list[list[str]] = np.reshape(
+        format_numbers(rounded.flat, digits), columns.shape
+    ).tolist()
     return cells
 
 
@@ -52,12 +56,18 @@ def anova_table(
 ) -> str:
     """Sums of squares and tests. Each column comes with a mask of its blanks."""
     table, p_values = [], np.empty(0)
+    # The test statistics share their decimals.
+    tests = [name for name in columns if name in ("F", "F value", "F values", "Chisq", "Cp")]
+    statistics = round_decimal(np.ravel([columns[heading][0] for heading in tests]), digits - 1)
+    shared = dict(
+        zip(tests, np.reshape(format_numbers(statistics, digits), (len(tests), len(rows))))
+    )
     for heading, (given, blanks) in columns.items():
         values = np.asarray(given, dtype=float)
         if heading.startswith("Pr("):
             cells, p_values = format_p_values(values, digits - 1), values
-        elif heading in ("F", "F value"):
-            cells = format_numbers(round_decimal(values, digits - 1), digits)
+        elif heading in shared:
+            cells = shared[heading].tolist()
         elif heading.endswith("Df"):
             cells = format_numbers(values, 5)
         else:

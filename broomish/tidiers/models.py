@@ -12,7 +12,7 @@ from broomish.base.summary import Summary
 from broomish.core.arrays import Columns
 from broomish.core.checks import check_arguments, check_level
 from broomish.core.verbs import glance, tidy
-from broomish.inference.covariance import covariance_matrix
+from broomish.inference.covariance import parameters_under
 from broomish.tidiers.assemble import one_row
 
 _MEMBERS = {"std.error": "std_errors", "statistic": "statistics", "p.value": "p_values"}
@@ -31,9 +31,7 @@ def tidy_columns(
     if own:
         shared = ("conf_int", "conf_level", "exponentiate", "vcov")
         check_arguments("tidy", type(model).tidied, (model, {}), own, also_known=shared)
-    parameters = model.for_inference()
-    if vcov is not None:
-        parameters = parameters.with_covariance(covariance_matrix(model, vcov), model.coeftest_df)
+    parameters = model.for_inference() if vcov is None else parameters_under(model, vcov)
     columns: Columns = {
         **parameters.leading,
         "term": np.array(parameters.names, dtype=object),

@@ -14,7 +14,7 @@ from broomish.resampling.permutation import PermutationTest
 from broomish.tidiers.assemble import one_row
 
 _ANOVA_COLUMNS = {
-    **dict.fromkeys(("F", "F value", "LR Chisq", "LR stat."), "statistic"),
+    **dict.fromkeys(("F", "F value", "Chisq", "LR Chisq", "LR stat."), "statistic"),
     **dict.fromkeys(("Pr(>F)", "Pr(>Chi)", "Pr(>Chisq)", "Pr(Chi)"), "p.value"),
     **dict.fromkeys(("Res.Df", "Resid. Df", "Resid. df"), "df.residual"),
     **dict.fromkeys(("Sum Sq", "Sum of Sq"), "sumsq"),
@@ -25,6 +25,9 @@ _ANOVA_COLUMNS = {
     "Resid. Dev": "residual.deviance",
     "F values": "F.values",
     "scaled dev.": "scaled.dev.",
+    "Rao score": "Rao.score",
+    "scaled Rao sc.": "scaled.Rao.sc.",
+    "#Df": "X.Df",
 }
 
 

@@ -56,8 +56,8 @@ def test_unsupported_requests_are_refused_by_name(d):
         br.step(br.glm("k ~ x", "quasipoisson", d))
     with refuses("finite AIC", "perfect fit"):
         br.step(br.glm("y ~ x", br.Gamma("log"), {"x": [1, 2], "y": [15, 8]}))
-    with refuses("'Rao' is not supported"):
-        br.anova(br.glm("k ~ x", "poisson", d), test="Rao")
+    with refuses("'Wald' is not supported"):
+        br.anova(br.glm("k ~ x", "poisson", d), test="Wald")
     with refuses("anova() is not supported for rlm()"):
         br.anova(br.rlm("y ~ x", d))
     with refuses("upper scope lacks", "'x'"):

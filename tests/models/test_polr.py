@@ -118,7 +118,7 @@ def test_options_with_no_meaning_are_refused(d):
     m = br.polr("grade ~ x + k", d)
     with refuses("no standard errors or intervals"):
         br.predict(m, se_fit=True)
-    with refuses("no scores"):
+    with refuses("no leverages"):
         br.tidy(m, vcov="HC1")
     with refuses("different kinds", "probit polr()"):
         br.anova(m, br.update(m, method="probit"))

@@ -2,33 +2,38 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Sequence
-from functools import partial
 
 import numpy as np
 
-from broomish.base.anova_table import AnovaTable, Column, read_test
+from broomish.base.anova_table import AnovaTable, Column, chi_squared_p, read_test
 from broomish.base.data import ModelData
 from broomish.base.model import FittedModel
-from broomish.base.submodels import SubmodelFit, Submodels
+from broomish.base.submodels import Nested, Scoring, SubmodelFit, Submodels
 from broomish.comparison.anova_types import MarginalTerms, read_marginal_test, require_error_df
 from broomish.comparison.deviances import (
+    change_p_values,
     change_tests,
     side_by_side,
     single_term_f_tests,
     single_term_ratio_tests,
 )
 from broomish.core.arrays import Array
-from broomish.core.errors import warn
+from broomish.core.errors import BroomishError, warn
 from broomish.formula.design import Block
 from broomish.formula.terms import Terms
+from broomish.linalg.matrix import Matrix
+from broomish.linalg.qr import factorize
 from broomish.models.glm.fit import GLMFit
+from broomish.models.glm.irls import IRLSResult, Point
 
 
 class Deviances(Submodels):
     def __init__(self, model: FittedModel, wider: ModelData | None, fit: GLMFit) -> None:
         super().__init__(model, wider)
         self._fit = fit
+        self._last: tuple[list[object], IRLSResult] | None = None
 
     @property
     def family(self) -> str:
@@ -39,19 +44,28 @@ class Deviances(Submodels):
         return SubmodelFit(self._fit.rank, self._fit.deviance)
 
     def fit(self, blocks: Sequence[Block]) -> SubmodelFit:
-        result = self._fit.irls.fit(self.matrix(blocks).dense())
+        result = self._result(blocks)
         return SubmodelFit(result.factor.rank, result.point.deviance)
 
-    def criterion(self, terms: Terms, k: float) -> float:
-        return self._fit.likelihood.criterion() + (k - 2) * self._fit.rank
+    def _result(self, blocks: Sequence[Block]) -> IRLSResult:
+        """The last fit is kept, since every term that is added is scored from the same one."""
+        keys: list[object] = [block.key for block in blocks]
+        if self._last is None or self._last[0] != keys:
+            self._last = keys, self._fit.irls.fit(self.matrix(blocks).dense())
+        return self._last[1]
+
+    def criterion(self, terms: Terms, scoring: Scoring) -> float:
+        return self._fit.likelihood.criterion() + (scoring.k - 2) * self._fit.rank
 
     def change_columns(
-        self, ranks: Array, deviances: Array, sign: int, test: str, k: float
+        self, ranks: Array, deviances: Array, sign: int, scoring: Scoring
     ) -> dict[str, Column]:
         fit, n = self._fit, len(self._fit.observed)
+        test, k, scale = scoring
+        dispersion = scale or fit.dispersion
         # -2 log L, up to a constant.
-        is_normal = self.family == "gaussian"
-        misfits = n * np.log(deviances / n) if is_normal else deviances / fit.dispersion
+        is_normal = self.family == "gaussian" and not scale
+        misfits = n * np.log(deviances / n) if is_normal else deviances / dispersion
         aic = fit.likelihood.criterion() + misfits - misfits[0] + k * ranks - 2 * ranks[0]
         columns = {"Deviance": Column.of(deviances)}
         if not np.isnan(aic[0]):
@@ -59,9 +73,20 @@ class Deviances(Submodels):
         if self._checked(test) == "F":
             columns |= single_term_f_tests(ranks, deviances, sign, fit.nobs)
         elif test == "Chisq":
-            name = "LRT" if fit.dispersion == 1 else "scaled dev."
+            name = "LRT" if dispersion == 1 else "scaled dev."
             columns |= single_term_ratio_tests(ranks, misfits, sign, name)
         return columns
+
+    def score_columns(self, pairs: Sequence[Nested], df: Array, scale: float) -> dict[str, Column]:
+        dispersion = scale or self._fit.dispersion
+        statistics = np.array([self._score(*pair) for pair in pairs]) * (df > 0) / dispersion
+        name = "Rao score" if dispersion == 1 else "scaled Rao sc."
+        p_values = chi_squared_p(statistics, df)
+        return {name: Column.of(statistics).after_blank(), "Pr(>Chi)": p_values.after_blank()}
+
+    def _score(self, smaller: Sequence[Block], larger: Sequence[Block]) -> float:
+        result = self._result(smaller)
+        return _score_statistic(self._fit, result.point, result.weights, self.matrix(larger))
 
     def sequential_table(self, test: str | bool | None) -> AnovaTable:
         design = self.prepared.design
@@ -77,8 +102,13 @@ class Deviances(Submodels):
             "Deviance": Column.of(change).after_blank(),
             "Resid. Df": Column.of(self._fit.nobs - ranks),
             "Resid. Dev": Column.of(deviances),
-            **self._change_tests(test, change, df),
         }
+        if (test := self._read_test(test)) == "Rao":
+            nested = [intercept + blocks[:end] for end in range(len(blocks) + 1)]
+            scores = np.array([self._score(*pair) for pair in itertools.pairwise(nested)])
+            columns |= self._score_tests(scores * (df > 0), df)
+        else:
+            columns |= self._change_tests(test, ranks, deviances, change)
         heading = (
             "Analysis of Deviance Table\n",
             f"Model: {self.family}, link: {self._fit.family.link}\n",
@@ -102,14 +132,44 @@ class Deviances(Submodels):
         largest = min((self, *others), key=lambda own: own._fit.df_residual)
         models = [own.model for own in (self, *others)]
         names = "Resid. Df", "Resid. Dev", "Df", "Deviance"
-        return side_by_side(models, "Deviance", names, partial(largest._change_tests, test))
+        fits = [own._fit for own in (self, *others)]
+        ranks = np.array([fit.rank for fit in fits])
+        if (test := largest._read_test(test)) == "Rao":
+            scores = np.array([_signed_score(*pair) for pair in itertools.pairwise(fits)])
+            tests = largest._score_tests(scores, np.diff(ranks))
+        else:
+            deviances = np.array([fit.deviance for fit in fits])
+            tests = largest._change_tests(test, ranks, deviances, -np.diff(deviances))
+        return side_by_side(models, "Deviance", names, tests)
 
-    def _change_tests(self, test: str | bool | None, change: Array, df: Array) -> dict[str, Column]:
-        fit = self._fit
-        test = self._checked(read_test(test, "Chisq" if fit.family.has_fixed_dispersion else "F"))
-        return change_tests(test, change, df, fit.dispersion, fit.test_df)
+    def _change_tests(
+        self, test: str, ranks: Array, deviances: Array, change: Array
+    ) -> dict[str, Column]:
+        return change_tests(test, ranks, deviances, change, self._fit.dispersion, self._fit.test_df)
+
+    def _score_tests(self, scores: Array, df: Array) -> dict[str, Column]:
+        p_values = change_p_values(scores / self._fit.dispersion, df)
+        return {"Rao": Column.of(scores).after_blank(), **p_values}
+
+    def _read_test(self, test: str | bool | None) -> str:
+        is_fixed = self._fit.family.has_fixed_dispersion
+        return self._checked(read_test(test, "Chisq" if is_fixed else "F"))
 
     def _checked(self, test: str) -> str:
         if test == "F" and self._fit.family.has_fixed_dispersion:
             warn(f"An F test is inappropriate for the {self.family} family. Use test='Chisq'.")
         return test
+
+
+def _score_statistic(fit: GLMFit, point: Point, weights: Array, larger: Matrix) -> float:
+    """Rao's: how much of the working residuals at a `point` the `larger` columns explain."""
+    residuals = (fit.observed - point.mu) / fit.family.slope(point.eta)
+    return factorize(larger, residuals, weights).explained
+
+
+def _signed_score(before: GLMFit, after: GLMFit) -> float:
+    if not np.array_equal(before.observed, after.observed):
+        raise BroomishError("test='Rao' needs the same rows in one order. Fit both to one frame.")
+    smaller, larger = sorted((before, after), key=lambda fit: fit.rank)
+    score = _score_statistic(smaller, smaller.point, smaller.working_weights, larger.matrix)
+    return score * int(np.sign(after.rank - before.rank))

@@ -12,7 +12,7 @@ from broomish.core.arrays import Array, spread
 from broomish.linalg.matrix import Dense, Matrix
 from broomish.linalg.qr import QRFactor
 from broomish.models.optimize import maximize, unit_columns
-from broomish.models.polr.latent import LATENTS, as_gaps, threshold_jacobian
+from broomish.models.polr.latent import FAR, LATENTS, as_gaps, between, threshold_jacobian
 
 
 class OrdinalFit(NamedTuple):
@@ -69,6 +69,16 @@ class OrdinalResponse:
             back @ maximum.covariance @ back.T,
             -2 * maximum.value,
             maximum.converged,
+        )
+
+    def gradients(self, x: Array, linear: Array, thresholds: Array) -> Array:
+        """Of each row's log-likelihood, in the coefficients of `x` and then the thresholds."""
+        latent, edges = LATENTS[self.method], np.concatenate([[-np.inf], thresholds, [np.inf]])
+        bounds = np.clip(edges[np.array([self.codes, self.codes + 1])] - linear, -FAR, FAR)
+        low, high = latent.pdf(bounds) / np.maximum(between(latent, *bounds), 1e-300)
+        below = np.arange(len(thresholds))[:, None]  # the class below each threshold
+        return np.vstack(
+            [x * (low - high), high * (self.codes == below) - low * (self.codes == below + 1)]
         )
 
     def model(self, x: Any, endog: Any = None) -> Any:

@@ -20,6 +20,7 @@ from broomish.base.means import MeanBasis, VariancePart
 from broomish.base.model import Resampler, class_predictions
 from broomish.base.parameters import WITHOUT_P_VALUES, Likelihood, Parameters
 from broomish.base.prediction import PredictOptions, warn_if_inestimable
+from broomish.base.sandwich import Sandwich
 from broomish.base.submodels import SubmodelFit, Submodels
 from broomish.comparison.likelihoods import LikelihoodRatios
 from broomish.comparison.single_terms import drop1
@@ -152,6 +153,17 @@ class OrdinalModel(FormulaModel):
             fit = replace(self._response, offset=offset).fit(free, near)
             near = fit.linear(Dense(free), offset), fit.thresholds
             yield fit.deviance - self.deviance
+
+    @property
+    def coeftest_df(self) -> float:
+        return self.df_residual
+
+    @property
+    def sandwich(self) -> Sandwich:
+        fit, weights = self._fit, self._response.weights
+        gradients = self._response.gradients(self._columns()[1:], self._linear, fit.thresholds)
+        factor = CovarianceFactor(fit.covariance, self.edf)
+        return Sandwich(Dense(gradients), weights, factor, weights)
 
     @property
     def likelihood(self) -> Likelihood:
