@@ -2,7 +2,7 @@
 
 import argparse
 
-from benchmarks import adapters, fits, growth, htests, means, twins
+from benchmarks import adapters, fits, growth, htests, means, regression_tests, twins
 from benchmarks.timing import R
 
 SECTIONS = {
@@ -11,6 +11,7 @@ SECTIONS = {
     "twins": twins.run,
     "means": means.run,
     "htests": htests.run,
+    "regression_tests": regression_tests.run,
     "adapters": adapters.run,
     "growth": growth.run,
 }

@@ -17,8 +17,11 @@ from broomish.base.accessors import (
     residuals,
     sigma,
 )
+from broomish.comparison.hypothesis import linearHypothesis
+from broomish.comparison.marginal import Anova
+from broomish.comparison.nested import lrtest, waldtest
 from broomish.comparison.single_terms import add1, drop1
-from broomish.comparison.step import step
+from broomish.comparison.step import extractAIC, step, stepAIC
 from broomish.core.errors import BroomishError, BroomishWarning
 from broomish.core.verbs import (
     anova,
@@ -36,6 +39,7 @@ from broomish.core.verbs import (
 from broomish.datasets import data
 from broomish.diagnostics.collinearity import vif
 from broomish.diagnostics.conditions import check_conditions
+from broomish.diagnostics.durbin_watson import dwtest
 from broomish.diagnostics.flags import diagnose, sensitivity
 from broomish.diagnostics.measures import (
     cooks_distance,
@@ -44,11 +48,13 @@ from broomish.diagnostics.measures import (
     dfbetas,
     dffits,
     hatvalues,
+    influence,
     influence_measures,
     rstandard,
     rstudent,
 )
-from broomish.diagnostics.residual_tests import bgtest, bptest
+from broomish.diagnostics.outliers import outlierTest
+from broomish.diagnostics.residual_tests import bgtest, bptest, ncvTest, resettest
 from broomish.diagnostics.transformations import boxcox, ladder
 from broomish.htests.adjust import p_adjust
 from broomish.htests.correlation import cor_test
@@ -61,8 +67,10 @@ from broomish.htests.power import power_t_test
 from broomish.htests.proportions import binom_test, prop_test
 from broomish.htests.ranks import kruskal_test, wilcox_test
 from broomish.htests.variances import bartlett_test, leveneTest, var_test
+from broomish.inference.coeftest import coeftest
 from broomish.inference.confint import confint_default
-from broomish.inference.covariance import vcov
+from broomish.inference.covariance import vcov, vcovHC
+from broomish.inference.dependence import NeweyWest, vcovCL
 from broomish.means.marginal import emmeans, regrid
 from broomish.means.trends import emtrends
 from broomish.means.tukey import TukeyHSD
@@ -112,9 +120,11 @@ _registry.register()
 __all__ = [
     "AIC",
     "BIC",
+    "Anova",
     "BroomishError",
     "BroomishWarning",
     "Gamma",
+    "NeweyWest",
     "TukeyHSD",
     "add1",
     "anova",
@@ -132,6 +142,7 @@ __all__ = [
     "clean_names",
     "coef",
     "coefficients",
+    "coeftest",
     "confint",
     "confint_default",
     "contrast",
@@ -151,8 +162,10 @@ __all__ = [
     "dnorm",
     "drop1",
     "dt",
+    "dwtest",
     "emmeans",
     "emtrends",
+    "extractAIC",
     "factor",
     "fisher_test",
     "fitted",
@@ -163,22 +176,27 @@ __all__ = [
     "glimpse",
     "glm",
     "hatvalues",
+    "influence",
     "influence_measures",
     "inverse_gaussian",
     "kable",
     "kruskal_test",
     "ladder",
     "leveneTest",
+    "linearHypothesis",
     "linear_reg",
     "lm",
     "logLik",
     "logistic_reg",
+    "lrtest",
     "mae",
     "mcnemar_test",
     "model_frame",
     "model_matrix",
+    "ncvTest",
     "nobs",
     "oneway_test",
+    "outlierTest",
     "p_adjust",
     "pairs",
     "pairwise_t_test",
@@ -202,6 +220,7 @@ __all__ = [
     "quasipoisson",
     "regrid",
     "relevel",
+    "resettest",
     "resid",
     "residuals",
     "rlm",
@@ -214,12 +233,16 @@ __all__ = [
     "shapiro_test",
     "sigma",
     "step",
+    "stepAIC",
     "summary",
     "t_test",
     "tidy",
     "update",
     "var_test",
     "vcov",
+    "vcovCL",
+    "vcovHC",
     "vif",
+    "waldtest",
     "wilcox_test",
 ]

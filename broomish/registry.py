@@ -27,6 +27,7 @@ from broomish.base.model import FittedModel, as_model
 from broomish.base.refit import update_groups, update_model
 from broomish.base.summary import Summary, summarise_groups, summarise_model
 from broomish.comparison.anova import anova_model
+from broomish.comparison.hypothesis import LinearHypothesis
 from broomish.core.verbs import (
     anova,
     augment,
@@ -41,11 +42,13 @@ from broomish.core.verbs import (
     update,
 )
 from broomish.diagnostics.conditions import Conditions
+from broomish.diagnostics.outliers import Outliers
 from broomish.diagnostics.transformations import BoxCox
 from broomish.htests.counts import ChiSquaredTest
 from broomish.htests.pairwise import PairwiseTests
 from broomish.htests.power import PowerCalculation
 from broomish.htests.variances import LeveneTable
+from broomish.inference.coeftest import CoefficientTests, confint_coeftest
 from broomish.inference.confint import confint_model
 from broomish.inference.predict import predict_model
 from broomish.inputs.frames import ForeignTable
@@ -77,6 +80,12 @@ from broomish.tidiers.augment import augment_model
 from broomish.tidiers.grouped import glance_groups, tidy_groups
 from broomish.tidiers.means import tidy_estimates, tidy_means_summary, tidy_tukey
 from broomish.tidiers.models import glance_model, glance_summary, tidy_model, tidy_summary
+from broomish.tidiers.regression_tests import (
+    glance_coeftest,
+    tidy_coeftest,
+    tidy_hypothesis,
+    tidy_outliers,
+)
 from broomish.tidiers.results import (
     glance_anova,
     tidy_anova,
@@ -106,6 +115,9 @@ METHODS: dict[Any, dict[Any, Callable[..., Any]]] = {
         Groups: tidy_groups,
         Summary: tidy_summary,
         AnovaTable: tidy_anova,
+        LinearHypothesis: tidy_hypothesis,
+        CoefficientTests: tidy_coeftest,
+        Outliers: tidy_outliers,
         HypothesisTest: tidy_test,
         StratifiedModel: StratifiedModel.tidy_table,
         Estimates: tidy_estimates,
@@ -126,6 +138,7 @@ METHODS: dict[Any, dict[Any, Callable[..., Any]]] = {
         Groups: glance_groups,
         Summary: glance_summary,
         AnovaTable: glance_anova,
+        CoefficientTests: glance_coeftest,
         HypothesisTest: tidy_test,
         **by_name("statsmodels", OTHER_GLANCES),
         **by_name("scipy", SCIPY_GLANCES),
@@ -148,6 +161,7 @@ METHODS: dict[Any, dict[Any, Callable[..., Any]]] = {
     },
     confint: {
         (*_MODELS, Margins): confint_model,
+        CoefficientTests: confint_coeftest,
         Estimates: confint_estimates,
         EstimatesList: confint_list,
     },

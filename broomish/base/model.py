@@ -18,6 +18,7 @@ from broomish.base.linear import LeastSquaresFit
 from broomish.base.means import MeanBasis, Predictors
 from broomish.base.parameters import Likelihood, Parameters
 from broomish.base.prediction import LinearPredictor, PredictOptions
+from broomish.base.sandwich import Sandwich
 from broomish.core.arrays import Array, Columns, Record, fresh_index
 from broomish.core.errors import BroomishError, Unsupported
 from broomish.core.verbs import Pipeable
@@ -200,6 +201,12 @@ class FittedModel(Pipeable, Record):
     def scores(self) -> Array:
         """For robust covariances. Row i adds ``scores[i] * X[i]`` to the likelihood's gradient."""
         raise self.lacks("scores for a robust covariance")
+
+    @property
+    def sandwich(self) -> Sandwich:
+        """For robust covariances. Override it where `scores` and `influence` do not suffice."""
+        scores, fit = self.scores, self.influence.fit
+        return Sandwich(fit.matrix, scores, fit.factor, fit.prior_weights)
 
     @property
     def least_squares(self) -> LeastSquaresFit:

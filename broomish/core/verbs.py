@@ -65,7 +65,7 @@ def tidy(
         The intervals' confidence level.
     exponentiate : bool
         Exponentiate the estimates and intervals, as for odds ratios.
-    vcov : {"HC0", "HC1", "HC2", "HC3"} or matrix, optional
+    vcov : matrix, str or function, optional
         Test with this covariance, as ``lmtest::coeftest`` does.
 
     Returns
@@ -147,7 +147,7 @@ def summary(x: Any) -> Any:
 
 
 @generic
-def confint(x: Any, parm: Any = None, level: float = 0.95) -> pd.DataFrame:
+def confint(x: Any, parm: Any = None, level: float = 0.95, vcov: Any = None) -> pd.DataFrame:
     """Confidence intervals for coefficients. R: ``confint``.
 
     Parameters
@@ -159,6 +159,8 @@ def confint(x: Any, parm: Any = None, level: float = 0.95) -> pd.DataFrame:
         The coefficients' names. All by default.
     level : float
         The confidence level.
+    vcov : matrix, str or function, optional
+        Give Wald intervals under this covariance, as ``lmtest::coefci`` does.
 
     Examples
     --------
@@ -221,7 +223,7 @@ def anova(x: Any, *others: Any, type: int | str = 1, test: str | None = None) ->
     type : {1, 2, 3}
         Test each term after those before it (1), after all that do not contain it (2), or after
         all others (3).
-    test : {"F", "Chisq", "LRT", "none"}, optional
+    test : {"F", "Chisq", "LRT", "Rao", "Cp", "none"}, optional
         By default F where the dispersion is estimated, and chi-squared where it is known.
 
     Examples

@@ -47,6 +47,7 @@ OWN = {
     "oneway_test": {"formula": "mpg ~ cyl"},
     "leveneTest": {"y": "mpg ~ shift"},
     "power_t_test": {"n": 10, "delta": 1},
+    "linearHypothesis": {"hypothesis_matrix": "wt = 1"},
     "clean_names": {"df": D},
     "relevel": {"x": D["shift"]},
     "linear_reg": {"mode": "regression"},

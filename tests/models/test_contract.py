@@ -71,7 +71,7 @@ REFUSALS = {
     "diagnose": {},
     "sensitivity": {"rlm, one residual df": "more rows than coefficients"},
     "influence_measures": NOT_RLM,
-    "HC3": NOT_RLM,
+    "HC3": {},
     "bootstrap": {},
     "permutation_test": ONLY_LM
     | {"saturated": "perfect fit"}
@@ -460,6 +460,13 @@ def test_hc3_is_the_sandwich(answer, model, parts):
     inverse = np.linalg.pinv(parts.weighted(parts.kept))
     hat = np.diag(parts.weighted(parts.kept) @ inverse)
     pearson = br.residuals(model, "pearson")[parts.rows].to_numpy()
+    if parts.kind == "rlm":  # by the bisquare's psi and its slope; leverages use its weights
+        x, robust = parts.weighted(parts.kept).T, parts.kept.to_numpy()
+        robust = robust * np.sqrt(working_weights(model, parts))[:, None]
+        hat = np.diag(robust @ np.linalg.pinv(robust))
+        u2 = np.minimum((pearson / model.s / 4.685) ** 2, 1)
+        inverse = np.linalg.solve(x * (1 - u2) * (1 - 5 * u2) @ x.T, x)
+        pearson = pearson * (1 - u2) ** 2
     left_out = pearson / np.where(hat > 1 - 1e-10, np.nan, 1 - hat)
     errors = answer["std.error"][br.coef(model).notna().to_numpy()]
     assert_close(errors, np.sqrt(inverse**2 @ left_out**2))

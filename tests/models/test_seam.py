@@ -14,13 +14,13 @@ from broomish.base.parameters import Parameters
 from tests.support import refuses
 
 FOLLOW = {"coef", "coefficients", "confint", "confint_default", "tidy", "vcov", "vif"}
-FOLLOW |= {"formula", "model_frame", "model_matrix", "update"}
 OTHER_ARGUMENTS = {
     "emmeans": ["x"],
     "add1": ["~ . + w"],
     "permutation_test": ["x"],
     "sensitivity": [3],
 }
+FOLLOW |= {"formula", "model_frame", "model_matrix", "update", "coeftest", "linearHypothesis"}
 VERBS = [
     name
     for name in br.__all__

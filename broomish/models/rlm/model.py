@@ -20,11 +20,13 @@ from broomish.base.means import MeanBasis
 from broomish.base.model import Resampler
 from broomish.base.parameters import WITHOUT_P_VALUES, Likelihood, Parameters
 from broomish.base.prediction import LinearPredictor
+from broomish.base.sandwich import Sandwich
 from broomish.core.arrays import Array, weigh
 from broomish.core.checks import check_count, check_positive, choose, public
 from broomish.core.errors import BroomishError, listing, warn
 from broomish.formula.frame import numeric_response
 from broomish.formula.row_options import RowOptions
+from broomish.linalg.covariance import CovarianceFactor
 from broomish.linalg.matrix import Dense
 from broomish.linalg.qr import QRFactor
 from broomish.models.regression import RegressionModel
@@ -153,6 +155,16 @@ class RobustModel(RegressionModel):
     @property
     def influence(self) -> Influence:
         return RobustInfluence(self._fit)
+
+    @property
+    def sandwich(self) -> Sandwich:
+        fit, norm = self._fit, self._estimator.norm
+        standardised, weights = fit.deviance_residuals / self.s, fit.prior_weights
+        slopes = norm.psi_deriv(np.abs(standardised)) * (1.0 if weights is None else weights)
+        rough = self._unweighted.whitening
+        bread = rough.T @ np.linalg.solve(fit.matrix.gram(rough, slopes), rough)
+        scores = weigh(fit.deviance_residuals * norm.weights(standardised), weights)
+        return Sandwich(fit.matrix, scores, CovarianceFactor(bread, self.rank), weights)
 
     def resampler(self) -> Resampler:
         fit, names = self._fit, self.prepared.design.names
