@@ -1,4 +1,4 @@
-"""R's density, distribution and quantile functions, over SciPy's special functions.
+"""R's density, distribution and quantile functions: a signature for each row of `LAWS`.
 
 Each takes a number, an array or a Series, and returns the same.
 """
@@ -6,98 +6,122 @@ Each takes a number, an array or a Series, and returns the same.
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
+from broomish.core.arrays import Array
 from broomish.core.checks import public
-from broomish.core.errors import BroomishError, warn
+from broomish.core.errors import BroomishError, shown, warn
+from broomish.probability.laws import LAWS
+from broomish.probability.laws import lower_t_quantile as lower_t_quantile
+from broomish.probability.logarithms import mend
+
+_METHODS = {"d": "density", "p": "probability", "q": "quantile"}
 
 
-def _vectorised(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Compute on plain doubles, and give the result the form of the first argument."""
+@np.errstate(all="ignore")
+def _compute(name: str, *given: Any, ncp: Any = None, **options: bool) -> Any:
+    """The function of this `name`, in the form of the first Series that it was given."""
+    law, method = LAWS[name[1:]], _METHODS[name[0]]
+    if isinstance(ncp, bool | np.bool_):
+        raise BroomishError(
+            f"ncp={ncp} must be a number. Name the argument, as in lower_tail={ncp}."
+        )
+    given = given if ncp is None else (*given, ncp)
+    labelled = next((value for value in given if isinstance(value, pd.Series)), None)
+    x, *parameters = arrays = _doubles(name, given, labelled)
 
-    def doubles(value: Any) -> Any:
+    def under(law: Any, x: Array, *parameters: Array) -> Array:
+        is_valid = law.is_valid(*parameters)
+        return np.where(is_valid, getattr(law, method)(x, *parameters, **options), np.nan)
+
+    if ncp is None:
+        values = under(law, *arrays)
+    else:
+        central = under(law, x, *parameters[:-1]) + 0 * parameters[-1]
+        values = mend(
+            central, parameters[-1] != 0, functools.partial(under, law.noncentral), *arrays
+        )
+    is_missing = functools.reduce(np.logical_or, map(np.isnan, arrays))
+    if (np.isnan(values) & ~is_missing).any():
+        warn("NaNs produced: a probability is outside 0 to 1, or a parameter outside its range.")
+    values = np.where(is_missing, np.nan, values) if is_missing.any() else values
+    if labelled is not None and values.shape == labelled.shape:
+        return pd.Series(values, labelled.index.view(), name=labelled.name, copy=False)
+    return values if values.ndim else float(values)
+
+
+def _doubles(name: str, given: tuple[Any, ...], labelled: pd.Series | None) -> list[Array]:
+    arrays = []
+    for value in given:
+        if isinstance(value, pd.Series) and labelled is not None:
+            value = _paired(name, value, labelled.index)
         try:
-            return np.asarray(value, dtype=float)
+            if isinstance(value, pd.Series | pd.api.extensions.ExtensionArray):
+                value = value.to_numpy(float, na_value=np.nan)
+            arrays.append(np.asarray(value, dtype=float))
         except (TypeError, ValueError):
-            raise BroomishError(f"{function.__name__}() takes numbers, not {value!r}.") from None
-
-    @functools.wraps(function)
-    def wrapped(*args: Any, **kwargs: Any) -> Any:
-        first = next(iter((*args, *kwargs.values())), None)
-        args, kwargs = tuple(map(doubles, args)), {k: doubles(v) for k, v in kwargs.items()}
-        shapes = [value.shape for value in (*args, *kwargs.values())]
-        try:
-            np.broadcast_shapes(*shapes)
-        except ValueError:
-            raise BroomishError(
-                f"The arguments of {function.__name__}() have the shapes {shapes}. Give each one "
-                "value, or as many as the others."
-            ) from None
-        with np.errstate(all="ignore"):
-            values = function(*args, **kwargs)
-            made_nan = np.isnan(values)
-            if made_nan.any() and (made_nan & ~np.isnan(sum((*args, *kwargs.values())))).any():
-                warn("NaNs produced: a probability is outside 0 to 1, or a parameter not positive.")
-        if isinstance(first, pd.Series) and np.shape(values) == first.shape:
-            return pd.Series(values, first.index.view(), name=first.name, copy=False)
-        return values if np.ndim(values) else float(values)
-
-    return public(wrapped)
+            raise BroomishError(f"{name}() takes numbers, not {shown(value)}.") from None
+    shapes = [array.shape for array in arrays]
+    try:
+        np.broadcast_shapes(*shapes)
+    except ValueError:
+        raise BroomishError(
+            f"The arguments of {name}() have the shapes {shapes}. Give each one value, or as many "
+            "as the others."
+        ) from None
+    return arrays
 
 
-def lower_t_quantile(p: Any, df: Any) -> Any:
-    """SciPy's quantile, and a Newton step: older versions are good to only nine digits."""
-    t = special.stdtrit(df, p)
-    return t - (special.stdtr(df, t) - p) / _t_density(t, df)
+def _paired(name: str, series: pd.Series, index: pd.Index) -> pd.Series:
+    if series.index.equals(index) or len(series) != len(index) or len(series) == 1:
+        return series
+    if series.index.is_unique and index.isin(series.index).all():
+        return series.reindex(index)
+    raise BroomishError(
+        f"The Series given to {name}() have different row labels. Give them one index, or pass "
+        ".to_numpy() to match by position."
+    )
 
 
-def _t_density(x: Any, df: Any) -> Any:
-    nu = np.minimum(df, 1e100)
-    log_kernel = -(nu + 1) / 2 * np.log1p(x * x / nu)
-    return np.exp(log_kernel) * special.poch(nu / 2, 0.5) / np.sqrt(nu * np.pi)
+@np.errstate(divide="ignore")
+def _gamma_scale(rate: Any, scale: Any) -> Any:
+    if rate is not None and scale is not None:
+        raise BroomishError("Give rate or scale, not both: each is 1 over the other.")
+    if rate is None:
+        return 1 if scale is None else scale
+    (rates,) = _doubles("gamma", (rate,), None)
+    return pd.Series(1 / rates, rate.index) if isinstance(rate, pd.Series) else 1 / rates
 
 
-def _positive(parameter: Any) -> Any:
-    return np.where(parameter > 0, parameter, np.nan)
-
-
-def _sign(lower_tail: bool) -> int:
-    return 1 if lower_tail else -1
-
-
-@_vectorised
-def dnorm(x: Any, mean: Any = 0, sd: Any = 1) -> Any:
+@public
+def dnorm(x: Any, mean: Any = 0, sd: Any = 1, log: bool = False) -> Any:
     """The normal density. R: ``dnorm``.
 
     Examples
     --------
-    >>> round(br.dnorm(0), 4)
-    0.3989
+    >>> round(br.dnorm(1.96), 4)
+    0.0584
     """
-    z = (x - mean) / _positive(sd)
-    return np.exp(-z * z / 2) / np.sqrt(2 * np.pi) / sd
+    return _compute("dnorm", x, mean, sd, log=log)
 
 
-@_vectorised
-def pnorm(q: Any, mean: Any = 0, sd: Any = 1, lower_tail: bool = True) -> Any:
+@public
+def pnorm(q: Any, mean: Any = 0, sd: Any = 1, lower_tail: bool = True, log_p: bool = False) -> Any:
     """The normal distribution function. R: ``pnorm``.
 
     Examples
     --------
-    >>> round(br.pnorm(1.96, lower_tail=False), 4)
-    0.025
+    >>> round(br.pnorm(1.96), 4)
+    0.975
     """
-    z = (q - mean) / _positive(sd)
-    return special.ndtr(_sign(lower_tail) * z)
+    return _compute("pnorm", q, mean, sd, upper=not lower_tail, log=log_p)
 
 
-@_vectorised
-def qnorm(p: Any, mean: Any = 0, sd: Any = 1, lower_tail: bool = True) -> Any:
+@public
+def qnorm(p: Any, mean: Any = 0, sd: Any = 1, lower_tail: bool = True, log_p: bool = False) -> Any:
     """The normal quantile. R: ``qnorm``.
 
     Examples
@@ -105,129 +129,434 @@ def qnorm(p: Any, mean: Any = 0, sd: Any = 1, lower_tail: bool = True) -> Any:
     >>> round(br.qnorm(0.975), 4)
     1.96
     """
-    return _sign(lower_tail) * special.ndtri(p) * _positive(sd) + mean
+    return _compute("qnorm", p, mean, sd, upper=not lower_tail, log=log_p)
 
 
-@_vectorised
-def dt(x: Any, df: Any) -> Any:
-    """The density of Student's t. R: ``dt``.
-
-    Examples
-    --------
-    >>> round(br.dt(0, 5), 4)
-    0.3796
-    """
-    return _t_density(x, _positive(df))
-
-
-@_vectorised
-def pt(q: Any, df: Any, *, lower_tail: bool = True) -> Any:
-    """The distribution function of Student's t. R: ``pt``.
+@public
+def dt(x: Any, df: Any, *, ncp: Any = None, log: bool = False) -> Any:
+    """The t density, noncentral if `ncp` is given. R: ``dt``.
 
     Examples
     --------
-    >>> round(2 * br.pt(2.188, 96, lower_tail=False), 4)
-    0.0311
+    >>> round(br.dt(2, 5), 4)
+    0.0651
     """
-    return special.stdtr(df, _sign(lower_tail) * q)
+    return _compute("dt", x, df, ncp=ncp, log=log)
 
 
-@_vectorised
-def qt(p: Any, df: Any, *, lower_tail: bool = True) -> Any:
-    """The quantile of Student's t. R: ``qt``.
+@public
+def pt(q: Any, df: Any, *, ncp: Any = None, lower_tail: bool = True, log_p: bool = False) -> Any:
+    """The t distribution function, noncentral if `ncp` is given. R: ``pt``.
 
     Examples
     --------
-    >>> round(br.qt(0.975, 30), 4)
-    2.0423
+    >>> round(br.pt(2, 5), 4)
+    0.949
     """
-    side, tail = np.sign(p - 0.5), np.minimum(p, 1 - p)
-    size = np.where(tail == 0, np.inf, -lower_t_quantile(tail, df))
-    return _sign(lower_tail) * side * size + 0.0  # never -0.0
+    return _compute("pt", q, df, ncp=ncp, upper=not lower_tail, log=log_p)
 
 
-@_vectorised
-def df(x: Any, df1: Any, df2: Any) -> Any:
-    """The density of F. R: ``df``.
+@public
+def qt(p: Any, df: Any, *, ncp: Any = None, lower_tail: bool = True, log_p: bool = False) -> Any:
+    """The t quantile, noncentral if `ncp` is given. R: ``qt``.
 
     Examples
     --------
-    >>> round(br.df(1, 2, 10), 4)
-    0.3349
+    >>> round(br.qt(0.975, 5), 4)
+    2.5706
     """
-    a, b, at = _positive(df1) / 2, _positive(df2) / 2, np.maximum(x, 0)
-    log_kernel = special.xlogy(a - 1, at) - (a + b) * np.log1p(a / b * at)
-    density = np.exp(log_kernel + a * np.log(a / b) - special.betaln(a, b))
-    return _zero_below_zero(density, x)
+    return _compute("qt", p, df, ncp=ncp, upper=not lower_tail, log=log_p)
 
 
-@_vectorised
-def pf(q: Any, df1: Any, df2: Any, *, lower_tail: bool = True) -> Any:
-    """The distribution function of F. R: ``pf``.
+@public
+def df(x: Any, df1: Any, df2: Any, *, ncp: Any = None, log: bool = False) -> Any:
+    """The F density, noncentral if `ncp` is given. R: ``df``.
 
     Examples
     --------
-    >>> round(br.pf(4.1, 2, 10, lower_tail=False), 4)
-    0.0501
+    >>> round(br.df(4.1, 2, 10), 4)
+    0.0275
     """
-    tail = special.fdtr if lower_tail else special.fdtrc
-    return tail(df1, df2, np.maximum(q, 0))
+    return _compute("df", x, df1, df2, ncp=ncp, log=log)
 
 
-@_vectorised
-def qf(p: Any, df1: Any, df2: Any, *, lower_tail: bool = True) -> Any:
-    """The quantile of F. R: ``qf``.
+@public
+def pf(
+    q: Any, df1: Any, df2: Any, *, ncp: Any = None, lower_tail: bool = True, log_p: bool = False
+) -> Any:
+    """The F distribution function, noncentral if `ncp` is given. R: ``pf``.
 
     Examples
     --------
-    >>> round(br.qf(0.95, 2, 10), 4)
-    4.1028
+    >>> round(br.pf(4.1, 2, 10), 4)
+    0.9499
     """
-    a, b = df1 / 2, df2 / 2
-    # A beta quantile and its complement, each from its own side, keep both tails accurate.
-    near, far = (special.betaincinv, special.betainccinv)[:: _sign(lower_tail)]
-    return near(a, b, p) / far(b, a, p) * b / a
+    return _compute("pf", q, df1, df2, ncp=ncp, upper=not lower_tail, log=log_p)
 
 
-@_vectorised
-def dchisq(x: Any, df: Any) -> Any:
-    """The chi-squared density. R: ``dchisq``.
+@public
+def qf(
+    p: Any, df1: Any, df2: Any, *, ncp: Any = None, lower_tail: bool = True, log_p: bool = False
+) -> Any:
+    """The F quantile, noncentral if `ncp` is given. R: ``qf``.
 
     Examples
     --------
-    >>> round(br.dchisq(1, 3), 4)
-    0.242
+    >>> round(br.qf(0.975, 2, 10), 4)
+    5.4564
     """
-    a, at = _positive(df) / 2, np.maximum(x, 0) / 2
-    density = np.exp(special.xlogy(a - 1, at) - at - special.gammaln(a)) / 2
-    return _zero_below_zero(density, x)
+    return _compute("qf", p, df1, df2, ncp=ncp, upper=not lower_tail, log=log_p)
 
 
-@_vectorised
-def pchisq(q: Any, df: Any, *, lower_tail: bool = True) -> Any:
-    """The chi-squared distribution function. R: ``pchisq``.
+@public
+def dchisq(x: Any, df: Any, *, ncp: Any = None, log: bool = False) -> Any:
+    """The chi-squared density, noncentral if `ncp` is given. R: ``dchisq``.
 
     Examples
     --------
-    >>> round(br.pchisq(3.84, 1, lower_tail=False), 4)
-    0.05
+    >>> round(br.dchisq(3.84, 1), 4)
+    0.0298
     """
-    tail = special.chdtr if lower_tail else special.chdtrc
-    return tail(df, np.maximum(q, 0))
+    return _compute("dchisq", x, df, ncp=ncp, log=log)
 
 
-@_vectorised
-def qchisq(p: Any, df: Any, *, lower_tail: bool = True) -> Any:
-    """The chi-squared quantile. R: ``qchisq``.
+@public
+def pchisq(
+    q: Any, df: Any, *, ncp: Any = None, lower_tail: bool = True, log_p: bool = False
+) -> Any:
+    """The chi-squared distribution function, noncentral if `ncp` is given. R: ``pchisq``.
 
     Examples
     --------
-    >>> round(br.qchisq(0.95, 1), 4)
-    3.8415
+    >>> round(br.pchisq(3.84, 1), 4)
+    0.95
     """
-    inverse = special.gammaincinv if lower_tail else special.gammainccinv
-    return 2 * inverse(df / 2, p)
+    return _compute("pchisq", q, df, ncp=ncp, upper=not lower_tail, log=log_p)
 
 
-def _zero_below_zero(density: Any, x: Any) -> Any:
-    return np.where(x < 0, 0, density)
+@public
+def qchisq(
+    p: Any, df: Any, *, ncp: Any = None, lower_tail: bool = True, log_p: bool = False
+) -> Any:
+    """The chi-squared quantile, noncentral if `ncp` is given. R: ``qchisq``.
+
+    Examples
+    --------
+    >>> round(br.qchisq(0.975, 1), 4)
+    5.0239
+    """
+    return _compute("qchisq", p, df, ncp=ncp, upper=not lower_tail, log=log_p)
+
+
+@public
+def dbinom(x: Any, size: Any, prob: Any, log: bool = False) -> Any:
+    """The binomial probability. R: ``dbinom``.
+
+    Examples
+    --------
+    >>> round(br.dbinom(3, 10, 0.5), 4)
+    0.1172
+    """
+    return _compute("dbinom", x, size, prob, log=log)
+
+
+@public
+def pbinom(q: Any, size: Any, prob: Any, lower_tail: bool = True, log_p: bool = False) -> Any:
+    """The binomial distribution function. R: ``pbinom``.
+
+    Examples
+    --------
+    >>> round(br.pbinom(3, 10, 0.5), 4)
+    0.1719
+    """
+    return _compute("pbinom", q, size, prob, upper=not lower_tail, log=log_p)
+
+
+@public
+def qbinom(p: Any, size: Any, prob: Any, lower_tail: bool = True, log_p: bool = False) -> Any:
+    """The binomial quantile. R: ``qbinom``.
+
+    Examples
+    --------
+    >>> round(br.qbinom(0.975, 10, 0.5), 4)
+    8.0
+    """
+    return _compute("qbinom", p, size, prob, upper=not lower_tail, log=log_p)
+
+
+@public
+def dpois(x: Any, lambda_: Any, log: bool = False) -> Any:
+    """The Poisson probability. R: ``dpois``.
+
+    Examples
+    --------
+    >>> round(br.dpois(3, 2), 4)
+    0.1804
+    """
+    return _compute("dpois", x, lambda_, log=log)
+
+
+@public
+def ppois(q: Any, lambda_: Any, lower_tail: bool = True, log_p: bool = False) -> Any:
+    """The Poisson distribution function. R: ``ppois``.
+
+    Examples
+    --------
+    >>> round(br.ppois(3, 2), 4)
+    0.8571
+    """
+    return _compute("ppois", q, lambda_, upper=not lower_tail, log=log_p)
+
+
+@public
+def qpois(p: Any, lambda_: Any, lower_tail: bool = True, log_p: bool = False) -> Any:
+    """The Poisson quantile. R: ``qpois``.
+
+    Examples
+    --------
+    >>> round(br.qpois(0.975, 2), 4)
+    5.0
+    """
+    return _compute("qpois", p, lambda_, upper=not lower_tail, log=log_p)
+
+
+@public
+def dunif(x: Any, min: Any = 0, max: Any = 1, log: bool = False) -> Any:
+    """The uniform density. R: ``dunif``.
+
+    Examples
+    --------
+    >>> round(br.dunif(1, 0, 4), 4)
+    0.25
+    """
+    return _compute("dunif", x, min, max, log=log)
+
+
+@public
+def punif(q: Any, min: Any = 0, max: Any = 1, lower_tail: bool = True, log_p: bool = False) -> Any:
+    """The uniform distribution function. R: ``punif``.
+
+    Examples
+    --------
+    >>> round(br.punif(1, 0, 4), 4)
+    0.25
+    """
+    return _compute("punif", q, min, max, upper=not lower_tail, log=log_p)
+
+
+@public
+def qunif(p: Any, min: Any = 0, max: Any = 1, lower_tail: bool = True, log_p: bool = False) -> Any:
+    """The uniform quantile. R: ``qunif``.
+
+    Examples
+    --------
+    >>> round(br.qunif(0.975, 0, 4), 4)
+    3.9
+    """
+    return _compute("qunif", p, min, max, upper=not lower_tail, log=log_p)
+
+
+@public
+def dexp(x: Any, rate: Any = 1, log: bool = False) -> Any:
+    """The exponential density. R: ``dexp``.
+
+    Examples
+    --------
+    >>> round(br.dexp(1, 2), 4)
+    0.2707
+    """
+    return _compute("dexp", x, rate, log=log)
+
+
+@public
+def pexp(q: Any, rate: Any = 1, lower_tail: bool = True, log_p: bool = False) -> Any:
+    """The exponential distribution function. R: ``pexp``.
+
+    Examples
+    --------
+    >>> round(br.pexp(1, 2), 4)
+    0.8647
+    """
+    return _compute("pexp", q, rate, upper=not lower_tail, log=log_p)
+
+
+@public
+def qexp(p: Any, rate: Any = 1, lower_tail: bool = True, log_p: bool = False) -> Any:
+    """The exponential quantile. R: ``qexp``.
+
+    Examples
+    --------
+    >>> round(br.qexp(0.975, 2), 4)
+    1.8444
+    """
+    return _compute("qexp", p, rate, upper=not lower_tail, log=log_p)
+
+
+@public
+def dgamma(x: Any, shape: Any, rate: Any = None, scale: Any = None, log: bool = False) -> Any:
+    """The gamma density, with a `rate` (1 by default) or a `scale`. R: ``dgamma``.
+
+    Examples
+    --------
+    >>> round(br.dgamma(1, 2, 3), 4)
+    0.4481
+    """
+    return _compute("dgamma", x, shape, _gamma_scale(rate, scale), log=log)
+
+
+@public
+def pgamma(
+    q: Any,
+    shape: Any,
+    rate: Any = None,
+    scale: Any = None,
+    lower_tail: bool = True,
+    log_p: bool = False,
+) -> Any:
+    """The gamma distribution function, with a `rate` (1 by default) or a `scale`. R: ``pgamma``.
+
+    Examples
+    --------
+    >>> round(br.pgamma(1, 2, 3), 4)
+    0.8009
+    """
+    return _compute("pgamma", q, shape, _gamma_scale(rate, scale), upper=not lower_tail, log=log_p)
+
+
+@public
+def qgamma(
+    p: Any,
+    shape: Any,
+    rate: Any = None,
+    scale: Any = None,
+    lower_tail: bool = True,
+    log_p: bool = False,
+) -> Any:
+    """The gamma quantile, with a `rate` (1 by default) or a `scale`. R: ``qgamma``.
+
+    Examples
+    --------
+    >>> round(br.qgamma(0.975, 2, 3), 4)
+    1.8572
+    """
+    return _compute("qgamma", p, shape, _gamma_scale(rate, scale), upper=not lower_tail, log=log_p)
+
+
+@public
+def dbeta(x: Any, shape1: Any, shape2: Any, ncp: Any = None, log: bool = False) -> Any:
+    """The beta density, noncentral if `ncp` is given. R: ``dbeta``.
+
+    Examples
+    --------
+    >>> round(br.dbeta(0.5, 2, 3), 4)
+    1.5
+    """
+    return _compute("dbeta", x, shape1, shape2, ncp=ncp, log=log)
+
+
+@public
+def pbeta(
+    q: Any, shape1: Any, shape2: Any, ncp: Any = None, lower_tail: bool = True, log_p: bool = False
+) -> Any:
+    """The beta distribution function, noncentral if `ncp` is given. R: ``pbeta``.
+
+    Examples
+    --------
+    >>> round(br.pbeta(0.5, 2, 3), 4)
+    0.6875
+    """
+    return _compute("pbeta", q, shape1, shape2, ncp=ncp, upper=not lower_tail, log=log_p)
+
+
+@public
+def qbeta(
+    p: Any, shape1: Any, shape2: Any, ncp: Any = None, lower_tail: bool = True, log_p: bool = False
+) -> Any:
+    """The beta quantile, noncentral if `ncp` is given. R: ``qbeta``.
+
+    Examples
+    --------
+    >>> round(br.qbeta(0.975, 2, 3), 4)
+    0.8059
+    """
+    return _compute("qbeta", p, shape1, shape2, ncp=ncp, upper=not lower_tail, log=log_p)
+
+
+@public
+def dlogis(x: Any, location: Any = 0, scale: Any = 1, log: bool = False) -> Any:
+    """The logistic density. R: ``dlogis``.
+
+    Examples
+    --------
+    >>> round(br.dlogis(1), 4)
+    0.1966
+    """
+    return _compute("dlogis", x, location, scale, log=log)
+
+
+@public
+def plogis(
+    q: Any, location: Any = 0, scale: Any = 1, lower_tail: bool = True, log_p: bool = False
+) -> Any:
+    """The logistic distribution function. R: ``plogis``.
+
+    Examples
+    --------
+    >>> round(br.plogis(1), 4)
+    0.7311
+    """
+    return _compute("plogis", q, location, scale, upper=not lower_tail, log=log_p)
+
+
+@public
+def qlogis(
+    p: Any, location: Any = 0, scale: Any = 1, lower_tail: bool = True, log_p: bool = False
+) -> Any:
+    """The logistic quantile. R: ``qlogis``.
+
+    Examples
+    --------
+    >>> round(br.qlogis(0.975), 4)
+    3.6636
+    """
+    return _compute("qlogis", p, location, scale, upper=not lower_tail, log=log_p)
+
+
+@public
+def dlnorm(x: Any, meanlog: Any = 0, sdlog: Any = 1, log: bool = False) -> Any:
+    """The log-normal density. R: ``dlnorm``.
+
+    Examples
+    --------
+    >>> round(br.dlnorm(2), 4)
+    0.1569
+    """
+    return _compute("dlnorm", x, meanlog, sdlog, log=log)
+
+
+@public
+def plnorm(
+    q: Any, meanlog: Any = 0, sdlog: Any = 1, lower_tail: bool = True, log_p: bool = False
+) -> Any:
+    """The log-normal distribution function. R: ``plnorm``.
+
+    Examples
+    --------
+    >>> round(br.plnorm(2), 4)
+    0.7559
+    """
+    return _compute("plnorm", q, meanlog, sdlog, upper=not lower_tail, log=log_p)
+
+
+@public
+def qlnorm(
+    p: Any, meanlog: Any = 0, sdlog: Any = 1, lower_tail: bool = True, log_p: bool = False
+) -> Any:
+    """The log-normal quantile. R: ``qlnorm``.
+
+    Examples
+    --------
+    >>> round(br.qlnorm(0.975), 4)
+    7.0991
+    """
+    return _compute("qlnorm", p, meanlog, sdlog, upper=not lower_tail, log=log_p)
