@@ -2,18 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import pandas as pd
 
+from broomish.base.data import code_frame
 from broomish.base.model import as_model
 from broomish.base.parameters import Likelihood
+from broomish.base.prediction import PredictOptions
+from broomish.base.summary import Summary
 from broomish.core.arrays import fresh_index
 from broomish.core.checks import check_positive, public
-from broomish.core.errors import warn
+from broomish.core.errors import BroomishError, warn
+from broomish.formula.build import read_frame
+from broomish.formula.contrasts import read_contrasts
 from broomish.formula.language.deparser import deparse
+from broomish.formula.row_options import RowOptions
 from broomish.inputs.caller import variable_name
+from broomish.text.numerals import format_number
 
 
 @public
@@ -41,14 +48,15 @@ def fitted(model: Any) -> pd.Series | pd.DataFrame:
 
 
 @public
-def residuals(model: Any, type: str | None = None) -> pd.Series:
+def residuals(model: Any, type: str | None = None) -> pd.Series | pd.DataFrame:
     """The residuals. R: ``residuals`` and ``resid``.
 
     Parameters
     ----------
     model : model
-    type : {"deviance", "pearson", "working", "response"}, optional
-        Deviance residuals for a `glm`, and response residuals otherwise.
+    type : {"deviance", "pearson", "working", "response", "partial"}, optional
+        Deviance residuals for a `glm`, and response residuals otherwise. Partial residuals have
+        a column for each term: its share of the linear predictor, plus the working residual.
 
     Examples
     --------
@@ -56,7 +64,12 @@ def residuals(model: Any, type: str | None = None) -> pd.Series:
     {'Mazda RX4': -2.28}
     """
     fit = as_model(model)
-    return fit.cases.series(fit.residual_values(type))
+    if type is None or len(type) < len("pa") or not "partial".startswith(type):
+        return fit.cases.series(fit.residual_values(type))
+    effects, cases = fit.term_effects, fit.cases
+    shares = effects.predict(range(len(effects.labels)), PredictOptions("terms"))["fit"]
+    partial = cases.padded(shares + fit.residual_values("working")[:, None])
+    return pd.DataFrame(partial, cases.labels(cases.reported_rows), effects.labels, copy=False)
 
 
 @public
@@ -107,16 +120,29 @@ def df_residual(model: Any) -> Any:
     return as_model(model).df_residual
 
 
+class LogLik(float):
+    """A number that also has R's attributes, and prints as R's."""
+
+    df: float
+    nobs: float
+
+    def __repr__(self) -> str:
+        return f"'log Lik.' {format_number(self, nan='NA')} (df={format_number(self.df)})"
+
+
 @public
-def logLik(model: Any) -> float:
-    """The maximised log-likelihood. R: ``logLik``.
+def logLik(model: Any) -> LogLik:
+    """The maximised log-likelihood: a float, with its ``df`` and ``nobs``. R: ``logLik``.
 
     Examples
     --------
-    >>> round(br.logLik(br.lm("mpg ~ wt", mtcars)), 3)
-    -80.015
+    >>> br.logLik(br.lm("mpg ~ wt", mtcars))
+    'log Lik.' -80.01471 (df=3)
     """
-    return float(as_model(model).likelihood.value)
+    likelihood = as_model(model).likelihood
+    value = LogLik(likelihood.value)
+    value.df, value.nobs = likelihood.df, likelihood.n
+    return value
 
 
 @public
@@ -162,29 +188,73 @@ def _criteria(name: str, models: tuple[Any, ...], criterion: Callable[[Likelihoo
 
 
 @public
-def model_matrix(model: Any) -> pd.DataFrame:
+def model_matrix(
+    model: Any, data: Any = None, contrasts_arg: Any = None, *, env: Mapping[str, Any] | None = None
+) -> pd.DataFrame:
     """The model matrix, aliased columns included. R: ``model.matrix``.
+
+    Parameters
+    ----------
+    model : model or str
+        A formula needs no response. Unlike a fit, it keeps a factor's unused levels.
+    data, contrasts_arg, env
+        For a formula, as `data`, `contrasts` and `env` are for `lm`.
 
     Examples
     --------
     >>> list(br.model_matrix(br.lm("mpg ~ factor(cyl)", mtcars)))
     ['(Intercept)', 'factor(cyl)6', 'factor(cyl)8']
     """
-    prepared = as_model(model).prepared
-    labels, names = prepared.frame.labels(prepared.frame.rows), fresh_index(prepared.design.names)
-    return pd.DataFrame(prepared.matrix.dense().columns.T, labels, names, copy=False)
+    if isinstance(model, str):
+        frame, choices = read_frame(model, data, RowOptions(), env), read_contrasts(contrasts_arg)
+        design, matrix = code_frame(frame, choices, keep_unused=True)
+    else:
+        prepared = as_model(model).prepared
+        _only_for_formulas(data=data, contrasts_arg=contrasts_arg, env=env)
+        frame, design, matrix = prepared.frame, prepared.design, prepared.matrix
+    labels, names = frame.labels(frame.rows), fresh_index(design.names)
+    return pd.DataFrame(matrix.dense().columns.T, labels, names, copy=False)
 
 
 @public
-def model_frame(model: Any) -> pd.DataFrame:
-    """The formula's variables, on the rows that were fitted. R: ``model.frame``.
+def model_frame(
+    model: Any,
+    data: Any = None,
+    subset: Any = None,
+    na_action: str | None = None,
+    *,
+    weights: Any = None,
+    offset: Any = None,
+    env: Mapping[str, Any] | None = None,
+) -> pd.DataFrame:
+    """The formula's variables, on the rows that were or would be fitted. R: ``model.frame``.
+
+    Parameters
+    ----------
+    model : model or str
+        A formula needs no response.
+    data, subset, na_action, weights, offset, env
+        For a formula, as for `lm`.
 
     Examples
     --------
     >>> list(br.model_frame(br.lm("log(mpg) ~ wt", mtcars, weights="cyl")))
     ['log(mpg)', 'wt', '(weights)']
     """
-    return as_model(model).cases.to_pandas()
+    if isinstance(model, str):
+        options = RowOptions.of(subset, weights, offset, na_action or "omit")
+        return read_frame(model, data, options, env).to_pandas()
+    cases = as_model(model).cases
+    _only_for_formulas(
+        data=data, subset=subset, na_action=na_action, weights=weights, offset=offset, env=env
+    )
+    return cases.to_pandas()
+
+
+def _only_for_formulas(**given: Any) -> None:
+    for name, value in given.items():
+        if value is not None:
+            raise BroomishError(f"{name} goes with a formula, not a model. Pass formula(model).")
 
 
 @public

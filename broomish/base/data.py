@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from broomish.base.call import ModelCall
 from broomish.formula.build import build_frame
+from broomish.formula.contrasts import Choice
 from broomish.formula.design import Design, check_contrasts, learn_design, read_predictors
 from broomish.formula.frame import ModelFrame
 from broomish.formula.language.scope import Environment, Scope
@@ -23,7 +25,13 @@ class ModelData:
 def prepare(call: ModelCall, environment: Environment) -> ModelData:
     scope = Scope(call.table, environment)
     frame = build_frame(call.terms(), scope, call.rows)
-    predictors = read_predictors(frame)
-    design = learn_design(frame.terms, predictors, call.contrasts)
-    check_contrasts(call.contrasts, predictors)
-    return ModelData(call, frame, design, ModelMatrix(design.blocks, predictors, len(frame)))
+    return ModelData(call, frame, *code_frame(frame, call.contrasts))
+
+
+def code_frame(
+    frame: ModelFrame, choices: Mapping[str | None, Choice], keep_unused: bool = False
+) -> tuple[Design, ModelMatrix]:
+    predictors = read_predictors(frame, keep_unused)
+    design = learn_design(frame.terms, predictors, choices)
+    check_contrasts(choices, predictors)
+    return design, ModelMatrix(design.blocks, predictors, len(frame))

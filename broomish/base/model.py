@@ -19,6 +19,7 @@ from broomish.base.means import MeanBasis, Predictors
 from broomish.base.parameters import Likelihood, Parameters
 from broomish.base.prediction import LinearPredictor, PredictOptions
 from broomish.base.sandwich import Sandwich
+from broomish.base.term_effects import TermEffects
 from broomish.core.arrays import Array, Columns, Record, fresh_index
 from broomish.core.errors import BroomishError, Unsupported
 from broomish.core.verbs import Pipeable
@@ -100,6 +101,14 @@ class FittedModel(Pipeable, Record):
 
     def summary_text(self) -> str:
         raise self.lacks("summary in R's layout")
+
+    def correlation_text(self, correlations: pd.DataFrame) -> str:
+        """What follows `summary_text` to show the correlations of the coefficients."""
+        raise self.lacks("correlations in its summary")
+
+    def with_dispersion(self, dispersion: float) -> FittedModel:
+        """The same fit, with its coefficients tested as if this dispersion were known."""
+        raise self.lacks("dispersion to set, as glm() has")
 
     @property
     def likelihood(self) -> Likelihood:
@@ -191,6 +200,11 @@ class FittedModel(Pipeable, Record):
         """For emmeans, under the model's own covariance or another."""
         covariance = self.parameters.covariance if covariance is None else covariance
         return MeanBasis.of(self.predictor, covariance, self.parameters.df)
+
+    @property
+    def term_effects(self) -> TermEffects:
+        """For predictions of each term, and partial residuals."""
+        return TermEffects(self.prepared, self.predictor)
 
     @property
     def influence(self) -> Influence:

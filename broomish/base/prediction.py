@@ -81,13 +81,7 @@ class LinearPredictor:
         columns = {"fit": linear}
         if options.needs_variance:
             std_errors = self.scale * np.sqrt(matrix.squared_norms(self.factor.whitening))
-        if options.interval != "none":
-            spread = std_errors
-            if options.interval == "prediction":
-                spread = np.sqrt(spread**2 + self._error_variance(options.weights))
-            df = self.df if options.df is None else options.df
-            margin = critical_value(1 - options.level, df) * spread
-            columns["lwr"], columns["upr"] = linear - margin, linear + margin
+            columns |= self.limits(linear, std_errors, options)
         if options.type in ("response", "risk") and self.link is not None:
             columns = {name: self.link.mean(values) for name, values in columns.items()}
             if "lwr" in columns:  # a link may be decreasing
@@ -95,6 +89,18 @@ class LinearPredictor:
             if options.se_fit:
                 std_errors = std_errors * np.abs(self.link.slope(linear))
         return {**columns, "se.fit": std_errors} if options.se_fit else columns
+
+    @np.errstate(all="ignore")
+    def limits(self, linear: Array, std_errors: Array, options: PredictOptions) -> Columns:
+        """R's ``lwr`` and ``upr`` on the scale of the link, if the options ask for an interval."""
+        if options.interval == "none":
+            return {}
+        spread = std_errors
+        if options.interval == "prediction":
+            spread = np.sqrt(spread**2 + self._error_variance(options.weights))
+        df = self.df if options.df is None else options.df
+        margin = critical_value(1 - options.level, df) * spread
+        return {"lwr": linear - margin, "upr": linear + margin}
 
     def predict_new(self, rows: NewRows, labels: pd.Index, options: PredictOptions) -> Columns:
         warn_if_inestimable(self.factor, rows.matrix, self.n_fitted, labels, rows.complete)

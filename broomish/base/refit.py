@@ -19,7 +19,7 @@ from broomish.base.data import ModelData, prepare
 from broomish.base.grouped import Groups
 from broomish.base.model import FittedModel
 from broomish.core.arrays import Array
-from broomish.core.checks import check_arguments
+from broomish.core.checks import check_arguments, spell_out
 from broomish.core.errors import BroomishError, listing, suggestion, warn
 from broomish.formula.language.deparser import deparse
 from broomish.formula.language.evaluate import evaluate
@@ -80,6 +80,7 @@ def _call_for(model: FittedModel, terms: Terms) -> ModelCall:
 def _update(
     call: ModelCall, model: FittedModel, formula: str | None, changes: dict[str, Any]
 ) -> Any:
+    changes = spell_out("update", inspect.unwrap(call.function), (), changes)
     check_arguments("update", inspect.unwrap(call.function), (), changes)
     terms, sources = model.prepared.design.terms, model.prepared.frame.sources
     if formula is not None:

@@ -114,9 +114,33 @@ def check_arguments(
             raise BroomishError(f"{keyword}={shown(value)} must be {wanted}.")
 
 
+def spell_out(
+    name: str, function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]
+) -> dict[str, Any]:
+    """The keywords in full. As in R, one may be the start of just one argument not yet given."""
+    known = _parameters(function)
+    if known.keys() >= kwargs.keys():
+        return kwargs
+    positional = [key for key, p in known.items() if p.kind is p.POSITIONAL_OR_KEYWORD]
+    named = [*positional[len(args) :], *(k for k, p in known.items() if p.kind is p.KEYWORD_ONLY)]
+    spelt: dict[str, Any] = {}
+    for keyword, value in kwargs.items():
+        meant = [key for key in named if key.startswith(keyword) and key not in kwargs]
+        if keyword in known or not meant:
+            meant = [keyword]
+        if len(meant) > 1:
+            choices = " or ".join(map(repr, meant))
+            raise CallError(f"In {name}(), {keyword!r} could mean {choices}. Write it out.")
+        if meant[0] in spelt:
+            raise CallError(f"{name}() was given {meant[0]!r} twice. Leave one out.")
+        spelt[meant[0]] = value
+    return spelt
+
+
 def call_checked(
     name: str, function: Callable[..., T], args: tuple[Any, ...], kwargs: dict[str, Any]
 ) -> T:
+    kwargs = spell_out(name, function, args, kwargs)
     check_arguments(name, function, args, kwargs)
     try:
         return function(*args, **kwargs)

@@ -135,8 +135,16 @@ def augment(
 
 
 @generic
-def summary(x: Any) -> Any:
+def summary(x: Any, *, correlation: bool = False, dispersion: float | None = None) -> Any:
     """The summary of a model, a frame or a column, which prints as R's. R: ``summary``.
+
+    Parameters
+    ----------
+    x : model, frame or column
+    correlation : bool
+        Add the correlations of the coefficients of an `lm`, `glm` or `rlm`.
+    dispersion : float, optional
+        Test the coefficients of a `glm` by z, with this dispersion taken as known.
 
     Examples
     --------
@@ -179,6 +187,7 @@ def predict(
     se_fit: bool = False,
     type: str | None = None,
     weights: Any = None,
+    terms: Any = None,
 ) -> Any:
     """Predictions for new rows, or for the rows that were fitted. R: ``predict``.
 
@@ -194,13 +203,17 @@ def predict(
         Add the standard error of the fitted mean.
     type : str, optional
         "link" or "response" for a `glm`, and "class" or "probs" for `polr`. The first by default.
+        "terms" gives each term's share of the linear predictor.
     weights : str or vector, optional
         The new rows' weights, for a prediction interval.
+    terms : str, int or list, optional
+        With ``type="terms"``, the terms' labels or their positions from 1. All by default.
 
     Returns
     -------
     Series or DataFrame
-        A frame has ``fit``, then ``lwr`` and ``upr``, then ``se.fit``, as asked.
+        A frame has ``fit``, then ``lwr`` and ``upr``, then ``se.fit``, as asked. For terms
+        each of those is a frame with a column for each, and ``attrs["constant"]`` is the rest.
 
     Examples
     --------

@@ -57,13 +57,17 @@ def hatvalues(model: Any) -> pd.Series:
 def rstandard(model: Any, type: str = "deviance") -> pd.Series:
     """Residuals over their standard errors; for a `glm`, deviance or Pearson. R: ``rstandard``.
 
+    For an `lm`, ``type="predictive"`` gives each row's error when it is left out of the fit.
+
     Examples
     --------
     >>> br.rstandard(br.lm("mpg ~ wt", mtcars)).round(3).max().item()
     2.335
     """
-    fit, kind = as_model(model), choose("type", type, ("deviance", "pearson"))
+    fit, kind = as_model(model), choose("type", type, ("deviance", "pearson", "sd.1", "predictive"))
     own = fit.influence
+    if kind == "predictive":
+        return _by_row(fit, fit.least_squares.deviance_residuals / own.one_minus_hat)
     return _by_row(fit, own.if_exact_df(own.standardized(kind == "pearson")))
 
 

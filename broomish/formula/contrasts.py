@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import inspect
 from collections.abc import Mapping
 from typing import Any, NamedTuple, TypeAlias
 
@@ -17,7 +18,7 @@ from broomish.core.errors import BroomishError
 from broomish.inputs.convert import from_python
 from broomish.inputs.vector import Vector
 
-_SCHEMES = {
+SCHEMES = {
     "contr.treatment": patsy.Treatment(),
     "contr.sum": patsy.Sum(),
     "contr.helmert": patsy.Helmert(),
@@ -27,6 +28,14 @@ _SCHEMES = {
 
 Choice: TypeAlias = str | pd.DataFrame
 """A scheme's name, or the user's matrix with a row for each level."""
+
+
+class _Function(str):
+    """A scheme that was given as its function, which R's call shows without quotes."""
+
+    @property
+    def written(self) -> str:
+        return str(self)
 
 
 class Coding(NamedTuple):
@@ -45,15 +54,40 @@ def read_contrasts(contrasts: Any) -> dict[str | None, Choice]:
 
 
 def _read_choice(choice: Any) -> Choice:
+    if isinstance(choice, _Function):
+        return choice
+    if inspect.isfunction(choice) and choice.__module__.startswith("broomish."):
+        return _Function(_read_choice(choice.__name__))
     if isinstance(choice, str):
-        return choose("contrasts", choice.replace("_", "."), _SCHEMES)
+        return choose("contrasts", choice.replace("_", "."), SCHEMES)
     is_matrix = isinstance(choice, list | tuple | Mapping) or getattr(choice, "ndim", 0) in (1, 2)
     frame = pd.DataFrame(choice if is_matrix else [])
     if frame.empty or not (values := from_python(frame, "contrasts")).is_finite():
         raise BroomishError(
             "A contrast must be a name such as 'contr.sum', or a matrix of finite numbers."
         )
-    return pd.DataFrame(values.values.reshape(frame.shape), frame.index, frame.columns)
+    table = pd.DataFrame(values.values.reshape(frame.shape), frame.index, frame.columns)
+    # As in R, a matrix has just its own columns, but a vector is the first of a full set.
+    is_vector = table.shape[1] == 1 and np.ndim(choice) == 1
+    return completed(table.set_axis(["1"], axis=1)) if is_vector else table
+
+
+def completed(table: pd.DataFrame) -> pd.DataFrame:
+    """Contrasts filled up to one fewer than the levels, with orthonormal ones."""
+    n_levels, given = table.shape
+    if given >= n_levels - 1:
+        return table
+    limits.WIDTH.check(n_levels, "The contrast matrix")
+    columns = np.column_stack([np.ones(n_levels), table])
+    if np.linalg.matrix_rank(columns) <= given:
+        raise BroomishError("The contrasts are singular: one is constant, or follows from others.")
+    rest = np.linalg.qr(columns, mode="complete")[0][:, given + 1 :]
+    names = [*table.columns, *map(str, range(given + 1, n_levels))]
+    return pd.DataFrame(np.column_stack([table, rest]), table.index, names)
+
+
+def default_scheme(factor: Vector) -> str:
+    return "contr.poly" if factor.kind == "ordered" else "contr.treatment"
 
 
 def n_columns(factor: Vector, choice: Choice | None) -> int:
@@ -68,7 +102,7 @@ def contrast(factor: Vector, choice: Choice | None, label: str) -> Coding:
     levels = factor.labels
     if isinstance(choice, pd.DataFrame):
         return _custom(choice, levels, label)
-    scheme = choice or ("contr.poly" if factor.kind == "ordered" else "contr.treatment")
+    scheme = choice or default_scheme(factor)
     numbered = tuple(str(j) for j in range(1, len(levels)))
     if scheme == "contr.poly":
         limits.DEGREE._replace(remedy=f"Write factor({label}, ordered = FALSE).").check(
@@ -82,7 +116,7 @@ def contrast(factor: Vector, choice: Choice | None, label: str) -> Coding:
 
 def _table(scheme: str, n_levels: int) -> Array:
     levels = [str(level) for level in range(n_levels)]
-    return np.ascontiguousarray(_SCHEMES[scheme].code_without_intercept(levels).matrix.T, float)
+    return np.ascontiguousarray(SCHEMES[scheme].code_without_intercept(levels).matrix.T, float)
 
 
 _small_table = functools.cache(_table)

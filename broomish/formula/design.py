@@ -9,22 +9,24 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from broomish.core import limits
 from broomish.core.arrays import Array
-from broomish.core.errors import BroomishError, listing, suggestion
+from broomish.core.errors import BroomishError, listing, suggestion, warn
 from broomish.formula import contrasts
 from broomish.formula.contrasts import Choice, Coding
 from broomish.formula.frame import ModelFrame
+from broomish.formula.language.syntax import Call, Parens
 from broomish.formula.terms import Term, Terms
 from broomish.inputs.misreads import warn_of_odd_levels
 from broomish.inputs.vector import Vector
 
 INTERCEPT = "(Intercept)"
+_KEEP_CONTRAST = ("I", "as.factor")
 
 
 class Part(NamedTuple):
@@ -67,13 +69,13 @@ class Design:
         return np.repeat(np.arange(first, first + len(widths)), widths)
 
 
-def read_predictors(frame: ModelFrame) -> dict[str, Vector]:
-    """The predictors by label, with text and logicals as factors and unused levels dropped."""
+def read_predictors(frame: ModelFrame, keep_unused: bool = False) -> dict[str, Vector]:
+    """The predictors by label, with text and logicals as factors. A fit drops unused levels."""
     predictors = {}
     for position in frame.terms.predictors:
         label, vector = frame.terms.variables[position].label, frame.variable(position)
         if vector.is_coded:
-            used = vector.drop_unused()
+            used = vector if keep_unused and vector.is_factor else vector.drop_unused()
             limits.WIDTH.check(len(used.labels), f"The factor {label}")
             if len(used.labels) < 2:
                 raise BroomishError(
@@ -81,15 +83,36 @@ def read_predictors(frame: ModelFrame) -> dict[str, Vector]:
                     "used, and needs two or more. Leave it out of the model."
                 )
             warn_of_odd_levels(used.labels, label)
-            vector = used.as_factor()
+            vector = _with_own_contrast(used.as_factor(), frame, position)
         predictors[label] = vector.coded() if vector.kind == "logical" else vector
     return predictors
+
+
+def _with_own_contrast(factor: Vector, frame: ModelFrame, position: int) -> Vector:
+    """The factor, holding as `learned` the contrast that ``C()`` gave it."""
+    variable = frame.terms.variables[position]
+    node = variable.node
+    while isinstance(node, Parens) or (isinstance(node, Call) and node.function in _KEEP_CONTRAST):
+        node = node.children[0]
+    if not (isinstance(node, Call) and node.function == "C" and node in frame.sources.learned):
+        return factor
+    learned = frame.sources.learned[node]
+    if learned.levels == factor.labels:
+        return replace(factor, learned=learned.arguments)
+    warn(
+        f"{variable.label} has levels that no fitted row has, so it gets the default contrasts, as "
+        "in R. Drop those rows and levels from the data first, or use contrasts=."
+    )
+    return factor
 
 
 def learn_design(
     terms: Terms, predictors: Mapping[str, Vector], choices: Mapping[str | None, Choice]
 ) -> Design:
-    chosen = {label: choices.get(label.strip("`"), choices.get(None)) for label in predictors}
+    chosen = {
+        label: choices.get(label.strip("`"), (x.learned or {}).get("_contrast", choices.get(None)))
+        for label, x in predictors.items()
+    }
     plan = _plan(terms, predictors)
 
     def width(label: str, in_full: bool) -> int:

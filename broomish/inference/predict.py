@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_integer, is_list_like
 
-from broomish.base.model import as_model
+from broomish.base.model import FittedModel, as_model
 from broomish.base.prediction import PredictOptions
-from broomish.core.arrays import Array
+from broomish.core.arrays import Array, Columns
 from broomish.core.checks import check_level
-from broomish.core.errors import BroomishError
+from broomish.core.errors import BroomishError, listing, shown, suggestion
 from broomish.formula.language.scope import Environment, Scope
 from broomish.formula.row_options import per_row_numbers, read_per_row
 from broomish.inputs.table import Table
@@ -26,23 +27,63 @@ def predict_model(
     se_fit: bool = False,
     type: str | None = None,
     weights: Any = None,
+    terms: Any = None,
 ) -> pd.Series | pd.DataFrame:
     model = as_model(x)
     check_level("level", level)
-    options = PredictOptions.of(model.prediction_types, type, interval, level, se_fit)
-    if newdata is not None:
-        table = Table.of(newdata, "newdata")
-        columns = model.predictions(replace(options, weights=_weights(weights, table)), table)
-        labels = table.index.view()
-    elif weights is not None:
+    options = PredictOptions.of((*model.prediction_types, "terms"), type, interval, level, se_fit)
+    table = None if newdata is None else Table.of(newdata, "newdata")
+    if table is None and weights is not None:
         raise BroomishError("weights are those of the new rows, so they need newdata.")
-    else:
-        predicted = model.predictions(replace(options, weights=model.case_weights))
-        columns = {name: model.cases.padded(values) for name, values in predicted.items()}
-        labels = model.cases.labels(model.cases.reported_rows)
+    own = model.case_weights if table is None else _weights(weights, table)
+    options = replace(options, weights=own)
+    if options.type == "terms":
+        return _predict_terms(model, table, terms, options)
+    if terms is not None:
+        raise BroomishError("terms picks among the columns of type='terms'. Give that too.")
+    columns, labels = _lined_up(model, table, model.predictions(options, table))
     if len(columns) == 1:
         return pd.Series(columns["fit"], labels, copy=False)
     return pd.DataFrame(columns, labels, copy=False)
+
+
+def _lined_up(
+    model: FittedModel, table: Table | None, columns: Columns
+) -> tuple[Columns, pd.Index]:
+    if table is not None:
+        return columns, table.index.view()
+    padded = {name: model.cases.padded(values) for name, values in columns.items()}
+    return padded, model.cases.labels(model.cases.reported_rows)
+
+
+def _predict_terms(
+    model: FittedModel, table: Table | None, terms: Any, options: PredictOptions
+) -> pd.DataFrame:
+    effects = model.term_effects
+    picked = _term_positions(terms, effects.labels)
+    columns, labels = _lined_up(model, table, effects.predict(picked, options, table))
+    names = [effects.labels[term] for term in picked]
+    frames = {k: pd.DataFrame(values, labels, names, copy=False) for k, values in columns.items()}
+    result = frames["fit"] if len(frames) == 1 else pd.concat(frames, axis=1)
+    result.attrs["constant"] = effects.constant
+    return result
+
+
+def _term_positions(terms: Any, labels: list[str]) -> list[int]:
+    if terms is None:
+        return list(range(len(labels)))
+    positions = []
+    for term in terms if is_list_like(terms) else [terms]:
+        if isinstance(term, str) and term in labels:
+            positions.append(labels.index(term))
+        elif is_integer(term) and 1 <= term <= len(labels):
+            positions.append(int(term) - 1)
+        else:
+            raise BroomishError(
+                f"The model has no term {shown(term)}.{suggestion(str(term), labels)} Give "
+                f"positions from 1, or choose from {listing(labels, 20)}."
+            )
+    return positions
 
 
 def _weights(given: Any, table: Table) -> Array | None:

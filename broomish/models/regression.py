@@ -17,7 +17,7 @@ from broomish.base.regression import Regression
 from broomish.core.arrays import Array
 from broomish.linalg.qr import Factorization
 from broomish.text import layout
-from broomish.text.numerals import format_numbers, zap_small
+from broomish.text.numerals import format_numbers, round_decimal, zap_small
 from broomish.text.tables import coefficient_table
 
 
@@ -51,6 +51,19 @@ class RegressionModel(FormulaModel, Regression):
         # Past the intercept's row, the factor is that of the centred columns, and keeps its digits.
         first = int(self.prepared.design.terms.has_intercept)
         return self.predictor.factor.whitening[first:, first:]
+
+    def correlation_text(self, correlations: pd.DataFrame) -> str:
+        return self._correlation_lines(correlations, 2)
+
+    def _correlation_lines(self, correlations: pd.DataFrame, decimals: int) -> str:
+        """The lower triangle, in cells of one width."""
+        names, rounded = list(correlations), round_decimal(correlations, decimals) + 0.0
+        width = decimals + 2 + (rounded < 0).any()
+        columns = [
+            (name, [""] * j + [f"{r:{width}.{decimals}f}" for r in rounded[j + 1 :, j]])
+            for j, name in enumerate(names[:-1])
+        ]
+        return f"\nCorrelation of Coefficients:\n{layout.matrix(names[1:], columns, False)}"
 
     def _resampler(self, refit: Callable[[Array], Array]) -> Resampler:
         weights = self.case_weights

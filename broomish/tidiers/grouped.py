@@ -10,12 +10,13 @@ import pandas as pd
 from broomish.base.grouped import Groups
 from broomish.base.model import FittedModel
 from broomish.core.arrays import Array, Columns
-from broomish.core.checks import check_arguments
+from broomish.core.checks import check_arguments, spell_out
 from broomish.core.errors import BroomishError
 from broomish.tidiers.models import tidy_columns
 
 
 def tidy_groups(x: Groups[FittedModel], *args: Any, **options: Any) -> pd.DataFrame:
+    options = spell_out("tidy", tidy_columns, (x, *args), options)
     check_arguments("tidy", tidy_columns, (x, *args), options)
     tables = [fit and tidy_columns(fit, *args, **options) for fit in x.fits]
     fitted = [table for table in tables if table]

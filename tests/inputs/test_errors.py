@@ -124,7 +124,7 @@ def test_bad_arguments(d, call, fragments):
         (lambda m: br.predict(m, {"x": np.inf, "g": "a"}), ["infinite"]),
         (lambda m: br.predict(m, [1, "a"]), ["newdata must be"]),
         (lambda m: br.predict(m, interval="confidense"), ["Did you mean 'confidence'?"]),
-        (lambda m: br.predict(m, type="terms"), ["'terms' is not supported"]),
+        (lambda m: br.predict(m, type="probs"), ["'probs' is not supported"]),
         (lambda m: br.predict(m, new_data={}), ["Did you mean 'newdata'?"]),
         (lambda m: br.predict(m, level=95), ["write level=0.95"]),
         (lambda m: br.confint(m, level=90), ["write level=0.9 "]),

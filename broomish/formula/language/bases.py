@@ -65,6 +65,18 @@ def poly(
     return replace(matrix(np.array(columns).T, names), learned={"_recurrences": _recurrences})
 
 
+def polym(
+    x: Vector,
+    *others: Vector,
+    degree: Vector | None = None,
+    raw: Vector | None = None,
+    _recurrences: Array | None = None,
+) -> Vector:
+    """`poly`, but for its reading of a lone number as the degree."""
+    degree = numbers(1) if degree is None else degree
+    return poly(x, *others, degree=degree, raw=raw, _recurrences=_recurrences)
+
+
 def _exponents(n_variables: int, most: int) -> Iterator[tuple[int, ...]]:
     """Every tuple of powers that add up to `most` or less, the first varying fastest."""
     power = [0] * n_variables

@@ -12,7 +12,7 @@ import numpy as np
 from broomish.core import limits
 from broomish.core.errors import BroomishError, Unsupported, listing
 from broomish.core.verbs import Pipeable
-from broomish.formula.language import hints, operators
+from broomish.formula.language import codings, hints, operators
 from broomish.formula.language.arguments import bind
 from broomish.formula.language.deparser import deparse, quote_name
 from broomish.formula.language.functions import FUNCTIONS, as_numeric, cbind, is_setting
@@ -32,8 +32,9 @@ from broomish.formula.language.syntax import (
     Unary,
 )
 from broomish.inputs.convert import from_python
-from broomish.inputs.frames import as_frame
+from broomish.inputs.frames import as_frame, has_labels
 from broomish.inputs.misreads import misread_measurement, no_column
+from broomish.inputs.variable import label_text
 from broomish.inputs.vector import Vector, matrix, numbers
 
 _KEYWORDS = {
@@ -45,7 +46,7 @@ _KEYWORDS = {
     "NaN": numbers(np.nan),
     "Inf": numbers(np.inf),
 }
-_WIDENING = ("poly", "bs", "ns", "cbind")
+_WIDENING = ("poly", "polym", "bs", "ns", "cbind")
 _PACKAGES = ("base", "stats", "splines")
 
 
@@ -135,12 +136,24 @@ class Evaluator:
     def arguments(self, node: Call) -> Iterator[Vector | None]:
         held = 0
         for position, (_, argument) in enumerate(node.arguments):
-            value = self.optional(argument, is_flat := is_setting(node, position))
+            is_flat = is_setting(node, position)
+            if node.function == "C" and is_flat:
+                yield self.contrast(argument)
+                continue
+            value = self.optional(argument, is_flat)
             if is_flat and value is not None and value.kind == "matrix":
                 value = as_numeric(value)
             if value is not None and not isinstance(argument, Name):
                 limits.HELD.check(held := held + value.values.size, f"{node.function}()")
             yield value
+
+    def contrast(self, node: Node | None) -> Vector | None:
+        """A setting of ``C()``, where a scheme's name needs no quotes and a matrix stays one."""
+        if isinstance(node, Name) and node.name in codings.NAMES:
+            return self.value(String(node.name))
+        if (name := getattr(node, "name", getattr(node, "function", ""))) in hints.PATSY_CODINGS:
+            raise BroomishError(f"R writes patsy's {name} as {hints.PATSY_CODINGS[name]}.")
+        return self.optional(node, is_setting=True)
 
     def apply(self, node: Call, bound: BoundArguments) -> Vector:
         result = FUNCTIONS[node.function](*bound.args, **bound.kwargs)
@@ -187,7 +200,9 @@ class Evaluator:
             except Unsupported as refusal:
                 raise BroomishError(f"{key} {refusal.args[0]}") from None
         elif isinstance(node, Call):
-            return None
+            if node.function not in hints.ROW_NAMES or len(node.arguments) > 1:
+                return None
+            value = _row_names(holder, owner.name)
         else:
             value = self.column(node, owner.name)
         return self.scope.adopt(key, owner.name, value, self.summarised)
@@ -235,6 +250,18 @@ class Evaluator:
                 label = quote_name(child.name)
                 return misread_measurement(error.vector, label) or f"{label!r}: {error}"
         return str(error)
+
+
+def _row_names(table: Any, owner: str) -> Any:
+    frame = as_frame(table, owner)
+    if not has_labels(table):
+        return [str(row + 1) for row in range(len(frame))]
+    if frame.index.dtype.kind in "iu" and 0 in frame.index:
+        raise BroomishError(
+            f"The rows of {owner} are labelled from 0, where R's are from 1, so rownames() could "
+            f"mean either. Set {owner}.index += 1 for R's, or make the index a column."
+        )
+    return frame.index.to_series().map(label_text)
 
 
 def _component_name(node: Dollar | Index | Call) -> str:

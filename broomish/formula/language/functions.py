@@ -16,7 +16,8 @@ from scipy import special
 from broomish.core import limits
 from broomish.core.arrays import Array
 from broomish.core.errors import BroomishError
-from broomish.formula.language import bases, factors
+from broomish.formula.contrasts import SCHEMES
+from broomish.formula.language import bases, codings, factors
 from broomish.formula.language.arguments import count, flag
 from broomish.formula.language.operators import (
     numeric,
@@ -197,6 +198,17 @@ def rep(x: Vector, times: Vector | None = None, each: Vector | None = None) -> V
     return x.take(spread(rows, counts.astype(np.intp)))
 
 
+def _end(is_head: bool) -> Builtin:
+    """`head` or `tail`. A negative `n` counts the rows to leave out."""
+
+    def end(x: Vector, n: Vector | None = None) -> Vector:
+        wanted = 6 if n is None else scalar(n, "n")
+        kept = int(np.clip(len(x) + wanted if wanted < 0 else wanted, 0, len(x)))
+        return x.take(np.arange(kept) + (0 if is_head else len(x) - kept))
+
+    return end
+
+
 _ELEMENTWISE: dict[str, Callable[[Array], Array]] = {
     **{name: getattr(np, name) for name in ("log2", "log10", "log1p", "exp", "expm1", "sqrt")},
     **{name: getattr(np, name) for name in ("abs", "sign", "floor", "trunc", "cumsum")},
@@ -226,10 +238,10 @@ SUMMARIES: dict[str, Builtin] = {
 }
 """The functions that reduce a sample to a few numbers."""
 
-POSITIONAL = frozenset({"rank", "cumsum", "diff", "which", "c", "rep", "seq"})
+POSITIONAL = frozenset({"rank", "cumsum", "diff", "which", "c", "rep", "seq", "head", "tail"})
 """The functions whose result at one position depends on the others."""
 
-_WITH_SETTINGS = frozenset({"factor", "ordered", "relevel", "cut", "scale", "bs", "ns"})
+_WITH_SETTINGS = frozenset({"factor", "ordered", "relevel", "cut", "scale", "bs", "ns", "C"})
 
 FUNCTIONS: dict[str, Builtin] = {
     **{name: _elementwise(function) for name, function in _ELEMENTWISE.items()},
@@ -256,6 +268,10 @@ FUNCTIONS: dict[str, Builtin] = {
     "cbind": cbind,
     "seq": seq,
     "rep": rep,
+    "head": _end(is_head=True),
+    "tail": _end(is_head=False),
+    "C": codings.C,
+    **{scheme: codings.in_formula(scheme) for scheme in SCHEMES},
     "factor": factors.factor,
     "as.factor": lambda x: x.as_factor(),
     "ordered": factors.ordered,
@@ -266,6 +282,7 @@ FUNCTIONS: dict[str, Builtin] = {
     "cut": factors.cut,
     "scale": bases.scale,
     "poly": bases.poly,
+    "polym": bases.polym,
     "bs": bs,
     "ns": ns,
 }
@@ -276,4 +293,4 @@ def is_setting(call: Call, position: int) -> bool:
     if call.function not in _WITH_SETTINGS:
         return call.function in SUMMARIES
     keys = [key for key, _ in call.arguments]
-    return position != next((keys.index(key) for key in ("x", None) if key in keys), 0)
+    return position != next((keys.index(key) for key in ("x", "object", None) if key in keys), 0)

@@ -49,17 +49,19 @@ _FOR_FUNCTIONS = {
     "maximum": "pmax(x, y)",
     "logit": "qlogis(p)",
 }
+PATSY_CODINGS = {
+    "Treatment": "C(g, base = 2), or relevel(g, 'b')",
+    **{name: f"C(g, {name.lower()})" for name in ("Sum", "Helmert", "Poly")},
+}
+ROW_NAMES = ("rownames", "row.names")
 _MODULES = ("np", "numpy", "math", "pd", "pandas", "scipy", "special", "stats", "patsy")
 
 
 def unknown_function(node: Call, known: Collection[str]) -> str:
     name = node.function
     first = node.children[0] if node.children else Name("x")
-    if name == "C":
-        return (
-            f"C() is not supported. Write factor({', '.join(first.names())}), and for other "
-            "codings use relevel() or the contrasts= argument."
-        )
+    if name in ROW_NAMES:
+        return f"{name}() needs the name of one of your data frames, as in {name}(df)."
     if name == "Q" and isinstance(first, String):
         return f"R writes {deparse(node)} as `{first.value}`."
     owner, _, bare = name.rpartition(".")

@@ -196,19 +196,20 @@ class _Parser:
         elif self.next.text != "(":
             return Name(name, span=token.span)
         self.expect("(")
-        return Call(name, self.arguments(")"), package, span=self.since(token.span))
+        arguments = self.arguments(")", may_skip=name == "C")  # as in C(f, , 1)
+        return Call(name, arguments, package, span=self.since(token.span))
 
     def name(self) -> str:
         if self.next.kind not in ("name", "quoted", "string") or len(_unquote(self.next)) == 0:
             raise self.unexpected("a name or a value")
         return _unquote(self.take())
 
-    def arguments(self, closer: str) -> tuple[Argument, ...]:
+    def arguments(self, closer: str, may_skip: bool = False) -> tuple[Argument, ...]:
         arguments: list[Argument] = []
         while not self.accept(closer):
             if arguments and not self.accept(","):
                 raise self.unexpected(repr(closer))
-            if closer == "]" and self.next.text in (",", "]"):
+            if (may_skip or closer == "]") and self.next.text in (",", "]"):
                 arguments.append(Argument(None, None))
                 continue
             name = None

@@ -82,7 +82,7 @@ class GLMFit(LinearFit):
         has_scale = not (family.has_fixed_dispersion or family.family.startswith("quasi"))
         if has_scale and self.df_residual == 0:  # as for lm, rather than rounding noise
             value = math.inf
-        return Likelihood(value, self.rank + has_scale, len(y))
+        return Likelihood(value, self.rank + (not family.has_fixed_dispersion), len(y))
 
     @cached_property
     def null_deviance(self) -> float:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -21,12 +22,13 @@ from broomish.base.parameters import Likelihood, Parameters
 from broomish.base.prediction import LinearPredictor
 from broomish.base.submodels import Submodels
 from broomish.core.arrays import EPSILON, Array
-from broomish.core.checks import check_count, check_positive, public
+from broomish.core.checks import public
 from broomish.core.errors import BroomishError, listing, warn
 from broomish.formula.row_options import RowOptions
 from broomish.inference.profile import profile_intervals
 from broomish.inputs.convert import measurements
 from broomish.linalg.matrix import Dense
+from broomish.models.glm.control import stopping_rule
 from broomish.models.glm.families import Family, gaussian
 from broomish.models.glm.fit import GLMFit, GLMInfluence
 from broomish.models.glm.irls import DEFAULT_MAXIT, IRLS, IRLSResult
@@ -39,7 +41,9 @@ from broomish.text.numerals import format_number, format_numbers, format_signifi
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-_ARGUMENTS = "formula family data weights subset na_action start offset contrasts epsilon maxit"
+_ARGUMENTS = (
+    "formula family data weights subset na_action start offset control contrasts epsilon maxit"
+)
 _DEFAULT_FAMILY = replace(gaussian(), written="")
 
 
@@ -48,6 +52,7 @@ class Settings(NamedTuple):
     start: tuple[float, ...] | None
     epsilon: float
     maxit: int
+    control: Mapping[str, Any] | None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -58,6 +63,7 @@ class GeneralizedModel(RegressionModel):
     _settings: Settings
     converged: bool
     iter: int
+    _known_dispersion: float | None = None  # as given to summary
 
     @property
     def family(self) -> Family:
@@ -65,7 +71,10 @@ class GeneralizedModel(RegressionModel):
 
     @property
     def dispersion(self) -> float:
-        return self._fit.dispersion
+        return self._known_dispersion or self._fit.dispersion
+
+    def with_dispersion(self, dispersion: float) -> GeneralizedModel:
+        return replace(self, _known_dispersion=dispersion)
 
     @property
     def aic(self) -> float:
@@ -106,7 +115,8 @@ class GeneralizedModel(RegressionModel):
 
     @cached_property
     def parameters(self) -> Parameters:
-        return self._parameters(self._fit.factor, self.dispersion, self._fit.test_df)
+        df = math.inf if self._known_dispersion else self._fit.test_df
+        return self._parameters(self._fit.factor, self.dispersion, df)
 
     def intervals(self, columns: Array, level: float) -> tuple[Array, Array]:
         rises = partial(self._rises, self._fit.kept_columns())
@@ -127,7 +137,7 @@ class GeneralizedModel(RegressionModel):
                     f"Profiling found no valid fit with {self.parameters.names[column]!r} held at "
                     f"{value:g}. Use confint_default() for Wald intervals, or another link."
                 ) from error
-            yield (point.deviance - fit.deviance) / fit.dispersion
+            yield (point.deviance - fit.deviance) / self.dispersion
 
     @property
     def coeftest_df(self) -> float:
@@ -212,6 +222,7 @@ class GeneralizedModel(RegressionModel):
 class _Options(FitOptions, total=False):
     maxit: int
     epsilon: float
+    control: Mapping[str, Any] | None
     start: Sequence[float] | None
 
 
@@ -231,6 +242,7 @@ def glm(
     *,
     maxit: int = DEFAULT_MAXIT,
     epsilon: float = 1e-8,
+    control: Mapping[str, Any] | None = None,
     start: Sequence[float] | None = None,
     subset: Any = None,
     weights: Any = None,
@@ -253,6 +265,8 @@ def glm(
         The most iterations.
     epsilon : float
         Stop when the deviance changes by less than this share.
+    control : dict, optional
+        Those two in R's way, as a dict or from `glm_control`.
     start : sequence of float, optional
         Starting values for the coefficients.
 
@@ -267,17 +281,16 @@ def glm(
         2.5 %  97.5 %
     wt -7.699  -1.833
     """
-    check_count("maxit", maxit)
-    check_positive("epsilon", epsilon)
+    rule = stopping_rule(control, epsilon, maxit)
     first = None if start is None else tuple(measurements(start, "start").tolist())
-    settings = Settings(Family.of(family), first, epsilon, maxit)
+    settings = Settings(Family.of(family), first, epsilon, maxit, copy.copy(control))
     rows = RowOptions.of(subset, weights, offset, na_action)
     call = ModelCall.of(glm, _ARGUMENTS, formula, data, rows, contrasts, settings)
-    return fit_call(call, partial(_fit, settings=settings), by, env)
+    return fit_call(call, partial(_fit, settings=settings, **rule), by, env)
 
 
-def _fit(prepared: ModelData, settings: Settings) -> GeneralizedModel:
-    (family, start, epsilon, maxit), design, matrix = settings, prepared.design, prepared.matrix
+def _fit(prepared: ModelData, settings: Settings, epsilon: float, maxit: int) -> GeneralizedModel:
+    (family, start, *_), design, matrix = settings, prepared.design, prepared.matrix
     if start is not None and len(start) != len(design.names):
         raise BroomishError(
             f"start must have {len(design.names)} numbers, for {listing(design.names)}."

@@ -205,6 +205,9 @@ class RobustModel(RegressionModel):
             f"{self._deleted_line()}"
         ).removesuffix("\n")
 
+    def correlation_text(self, correlations: pd.DataFrame) -> str:
+        return "\n" + self._correlation_lines(correlations, 4).removesuffix("\n")
+
 
 class _Options(FitOptions, total=False):
     psi: str
