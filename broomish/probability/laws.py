@@ -22,6 +22,7 @@ from broomish.probability.logarithms import (
 )
 
 _ENDLESS = 1e20  # stands for an infinite parameter, which no double can tell from it
+_MOST_NCP = 1_000_000  # SciPy's series grow with it
 _HUGE = 1e100  # whose square may overflow
 
 
@@ -189,6 +190,8 @@ def _scipy(name: str, method: str, x: Array, *parameters: Array) -> Array:
     from scipy import stats  # slow to import
 
     *df, ncp = parameters
+    if (np.abs(ncp) > _MOST_NCP).any():
+        raise BroomishError(f"ncp must be at most {_MOST_NCP:,}. Use a normal approximation.")
     # SciPy refuses degrees of freedom of 0 or infinity, which these cannot be told from.
     df = [np.clip(n, 1e-20, 1e14) for n in df]
     try:
@@ -250,15 +253,19 @@ def _beta_as_f(x: Array, a: Array, b: Array, ncp: Array) -> tuple[Array, ...]:
     return x / (1 - x) * b / a, 2 * a, 2 * b, ncp
 
 
+def _log_noncentral_beta(x: Array, a: Array, b: Array, ncp: Array) -> Array:
+    inner = np.log(_scipy("ncf", "pdf", *_beta_as_f(x, a, b, ncp)) * b / a / (1 - x) ** 2)
+    ends = _log_beta(x, a, b) + np.where(x == 0, -ncp / 2, np.log1p(ncp / 2 / a))
+    return np.where((x == 0) | (x == 1), ends, inner)
+
+
 _NONCENTRAL_BETA = Law(
     lambda *given, upper: _NONCENTRAL_F.tail(*_beta_as_f(*given), upper=upper),
     lambda p, a, b, ncp, upper: (
         1 / (1 + b / a / _NONCENTRAL_F.inverse(p, 2 * a, 2 * b, ncp, upper=upper))
     ),
     _has_shapes,
-    lambda x, a, b, ncp: (
-        _log_beta(x, a, b) - ncp / 2 + np.log(special.hyp1f1(a + b, a, ncp * np.clip(x, 0, 1) / 2))
-    ),
+    _log_noncentral_beta,
     support=lambda *parameters: (0, 1),
 )
 

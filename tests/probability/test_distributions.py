@@ -49,6 +49,8 @@ def test_bad_arguments():
         br.pbeta(0.5, 2, 3, False)
     with refuses("rate or scale"):
         br.pgamma(1, 2, rate=2, scale=2)
+    with refuses("ncp must be at most"):
+        br.dbeta(0.5, 2, 3, ncp=np.inf)
     with refuses("below -745"):
         br.qchisq(-800, 3, ncp=1, log_p=True)
     assert br.pnorm(1, 0, 1, False) == br.pnorm(-1)

@@ -20,7 +20,7 @@ same(
   "dbeta(c(0, 0.5, 1), 1, 1)", "dbeta(c(0, 0.5, 1), 1, 0)", "punif(c(0.2, 0.7))", "dunif(c(-1, 0, 1))",
   "qlogis(0.3, 1, 2)", "dgamma(2, 3, scale = 4)", "qgamma(0.2, 3, rate = 4)", "pt(c(1, 2, 5), df = 1)",
   "qt(0.975, df = c(1, 2, 10, 1000))", "dchisq(1, df = c(1, 2, 3))", "pchisq(1, df = 3, ncp = c(0, 1, 4))",
-  "pt(1, df = 3, ncp = 1)", "df(2, 3, 10, ncp = 4)", "dbeta(0.3, 2, 3, 4)", "pchisq(c(0, 1), 0, ncp = 2)",
+  "pt(1, df = 3, ncp = 1)", "df(2, 3, 10, ncp = 4)", "dbeta(c(0, 0.3), 1, 3, 4)", "pchisq(c(0, 1), 0, ncp = 2)",
   "pt(2, Inf, ncp = 1)", "dt(2, Inf, ncp = 1)"
 )
 
