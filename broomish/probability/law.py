@@ -126,11 +126,15 @@ class Counts(Law):
     def density(self, x: Array, *parameters: Array, log: bool) -> Array:
         if not (whole := is_whole(x)).all():
             warn(f"x should be whole numbers, so {listing(x[~whole])} has probability 0.")
-        return super().density(np.where(whole, np.rint(x), -1), *parameters, log=log)
+        counts = np.where(whole, np.rint(x), -1)
+        return _by_count(partial(super().density, log=log), counts, *parameters)
 
     def probability(self, x: Array, *parameters: Array, upper: bool, log: bool) -> Array:
         counts = np.where(x < 0, -1, np.floor(x + _FUZZ))
         return super().probability(counts, *parameters, upper=upper, log=log)
+
+    def _tail(self, x: Array, *parameters: Array, upper: bool) -> Array:
+        return _by_count(partial(super()._tail, upper=upper), x, *parameters)
 
     def _is_inside(self, x: Array, *parameters: Array) -> Array:
         return (x >= 0) & (x < self.support(*parameters)[1])
@@ -149,6 +153,17 @@ class Counts(Law):
         is_open = np.isfinite(guess) & np.isfinite(p) & (p < 0 if log else (p > 0) & (p < 1))
         target = p + slack if upper else p - slack
         return mend(guess, is_open, partial(_least_count, is_enough), guess, target, *parameters)
+
+
+def _by_count(function: Formula, counts: Array, *parameters: Array) -> Array:
+    """Many values of one distribution repeat a few counts, and each is computed just once."""
+    is_long = counts.size > 1000 and all(own.shape in ((), counts.shape) for own in parameters)
+    if is_long and all(np.ptp(own) == 0 for own in parameters):
+        low, span = counts.min(), np.ptp(counts)
+        if span < counts.size / 2 and low < 2**52:
+            table = function(low + np.arange(span + 1), *(own.ravel()[:1] for own in parameters))
+            return table[(counts - low).astype(np.intp)]
+    return function(counts, *parameters)
 
 
 def _least_count(is_enough: Formula, guess: Array, *arguments: Array) -> Array:

@@ -233,11 +233,20 @@ def _log_noncentral_chisq(x: Array, df: Array, ncp: Array) -> Array:
     return np.where(x == 0, _log_gamma(x, df / 2, 2) - ncp / 2, logs)
 
 
+def _log_nct(x: Array, df: Array, ncp: Array) -> Array:
+    def from_tails(x: Array, df: Array, ncp: Array) -> Array:
+        x, ncp = -np.abs(x), -np.sign(x) * ncp  # the lower tail, by symmetry
+        wider = _scipy("nct", "cdf", x * np.sqrt(1 + 2 / df), df + 2, ncp)
+        return df / x * (wider - _scipy("nct", "cdf", x, df, ncp))
+
+    # Far out on the short side, SciPy's density may be NaN, or rounding noise around 0.
+    density = _scipy("nct", "pdf", x, df, ncp)
+    return np.log(np.maximum(mend(density, np.isnan(density), from_tails, x, df, ncp), 0))
+
+
 def _log_noncentral_t(x: Array, df: Array, ncp: Array) -> Array:
     # SciPy's density loses more digits past this than the normal limit does.
-    return mend(
-        _log_normal(x - ncp), df < 1e8, lambda *t: np.log(_scipy("nct", "pdf", *t)), x, df, ncp
-    )
+    return mend(_log_normal(x - ncp), df < 1e8, _log_nct, x, df, ncp)
 
 
 _NONCENTRAL_CHISQ = Law(

@@ -69,7 +69,7 @@ def test_any_expression_gives_a_model_or_our_error(text):
     ("formula", "advice"),
     [
         ("mpg ~ np.log(wt)", "R writes np.log() as log(wt)"),
-        ("mpg ~ C(cyl)", "factor(cyl)"),
+        ("mpg ~ C(cyl, Sum)", "C(g, sum)"),
         ("mpg ~ Q('a b')", "`a b`"),
         ("mpg ~ np.where(am, 1, 0)", "ifelse"),
         ("mpg ~ I(am == True)", "R writes True as TRUE"),

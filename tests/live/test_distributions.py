@@ -43,9 +43,11 @@ def distributions(rng):
     if name in ("t", "f", "chisq", "beta"):
         # R sums these series to 1e-9 in absolute terms, and inverts them by bisection.
         own = {"ncp": rng.uniform(0, 3), "lower_tail": lower}
+        # Past this R rounds x / (x + df) to 1, and loses a heavy tail or gives a density of Inf.
+        near = np.clip(x, -1e4, 1e4)
         steps += [
-            equals(call(f"d{name}", x, *given, ncp=own["ncp"]), floor=1e-8),
-            equals(call(f"p{name}", x, *given, **own), floor=1e-8),
+            equals(call(f"d{name}", near, *given, ncp=own["ncp"]), floor=1e-8),
+            equals(call(f"p{name}", near, *given, **own), floor=1e-8),
             equals(call(f"q{name}", p[:4], *given, **own), tolerance=1e-5),
         ]
     return Case(pd.DataFrame({"unused": [0.0]}), steps)

@@ -29,6 +29,16 @@ def test_a_far_quantile_inverts_its_tail():
     assert br.pt(br.qt(-800, 700, log_p=True), 700, log_p=True) == pytest.approx(-800, rel=1e-13)
 
 
+@pytest.mark.parametrize("function", [br.dpois, br.ppois])
+def test_a_long_vector_of_counts_agrees_with_a_short_one(function):
+    k = np.arange(-1, 19)
+    np.testing.assert_array_equal(function(np.tile(k, 99), 4), np.tile(function(k, 4), 99))
+
+
+def test_the_short_side_of_a_noncentral_t():
+    assert br.dt(-3.78236975, 232.353764, ncp=2.77674206) == pytest.approx(3.2665e-10, rel=1e-2)
+
+
 def test_summed_probabilities_find_their_counts():
     k = np.arange(10)
     np.testing.assert_array_equal(br.qbinom(br.dbinom(k, 10, 0.5).cumsum(), 10, 0.5), k)
