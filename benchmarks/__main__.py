@@ -3,6 +3,7 @@
 import argparse
 
 from benchmarks import adapters, fits, growth, htests, means, regression_tests, twins
+from benchmarks import adapters, coding, fits, growth, twins
 from benchmarks.timing import R
 
 SECTIONS = {
@@ -13,6 +14,7 @@ SECTIONS = {
     "htests": htests.run,
     "regression_tests": regression_tests.run,
     "adapters": adapters.run,
+    "coding": coding.run,
     "growth": growth.run,
 }
 

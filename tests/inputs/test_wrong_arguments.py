@@ -30,7 +30,8 @@ RIGHT = {
     **dict.fromkeys(("df1", "df2", "breaks", "reps"), 3),
     **{"model": LINE, "formula": "mpg ~ wt", "data": D, "name": "cars", "scope": "~ . + hp"},
     **{"term": "wt", "ref": 2, "truth": "mpg", "estimate": "wt", "df": 3, "engine": "glm"},
-    **{"which": 4, "new_data": D, "mode": "classification"},
+    **dict.fromkeys(("n", "size", "lambda_", "shape", "shape1", "shape2"), 3),
+    **{"prob": 0.5, "which": 4, "new_data": D, "mode": "classification"},
 }
 OWN = {
     **{name: {"x": D} for name in ("kable", "glimpse")},
@@ -49,6 +50,8 @@ OWN = {
     "power_t_test": {"n": 10, "delta": 1},
     "linearHypothesis": {"hypothesis_matrix": "wt = 1"},
     "clean_names": {"df": D},
+    "contrasts": {"x": D["shift"]},
+    **{name: {"model": "mpg ~ wt"} for name in ("model_matrix", "model_frame")},
     "relevel": {"x": D["shift"]},
     "linear_reg": {"mode": "regression"},
     "polr": {"formula": "factor(gear) ~ wt"},
