@@ -17,9 +17,6 @@ from broomish.base.accessors import (
     residuals,
     sigma,
 )
-from broomish.comparison.hypothesis import linearHypothesis
-from broomish.comparison.marginal import Anova
-from broomish.comparison.nested import lrtest, waldtest
 from broomish.coding import (
     bs,
     contr_helmert,
@@ -32,6 +29,9 @@ from broomish.coding import (
     poly,
     scale,
 )
+from broomish.comparison.hypothesis import linearHypothesis
+from broomish.comparison.marginal import Anova
+from broomish.comparison.nested import lrtest, waldtest
 from broomish.comparison.single_terms import add1, drop1
 from broomish.comparison.step import extractAIC, step, stepAIC
 from broomish.core.errors import BroomishError, BroomishWarning
@@ -86,7 +86,6 @@ from broomish.inference.dependence import NeweyWest, vcovCL
 from broomish.means.marginal import emmeans, regrid
 from broomish.means.trends import emtrends
 from broomish.means.tukey import TukeyHSD
-from broomish.inference.covariance import vcov
 from broomish.models.glm.control import glm_control
 from broomish.models.glm.families import (
     Gamma,
@@ -128,6 +127,7 @@ from broomish.probability.distributions import (
     pnorm,
     ppois,
     pt,
+    ptukey,
     punif,
     qbeta,
     qbinom,
@@ -140,6 +140,7 @@ from broomish.probability.distributions import (
     qnorm,
     qpois,
     qt,
+    qtukey,
     qunif,
 )
 from broomish.resampling.bootstrap import bootstrap
@@ -184,12 +185,12 @@ __all__ = [
     "coeftest",
     "confint",
     "confint_default",
-    "contrast",
     "contr_SAS",
     "contr_helmert",
     "contr_poly",
     "contr_sum",
     "contr_treatment",
+    "contrast",
     "contrasts",
     "cooks_distance",
     "cor_test",
@@ -214,11 +215,11 @@ __all__ = [
     "dpois",
     "drop1",
     "dt",
+    "dunif",
     "dwtest",
     "emmeans",
     "emtrends",
     "extractAIC",
-    "dunif",
     "factor",
     "fisher_test",
     "fitted",
@@ -249,12 +250,12 @@ __all__ = [
     "model_matrix",
     "ncvTest",
     "nobs",
+    "ns",
     "oneway_test",
     "outlierTest",
     "p_adjust",
     "pairs",
     "pairwise_t_test",
-    "ns",
     "pbeta",
     "pbinom",
     "pchisq",
@@ -269,12 +270,13 @@ __all__ = [
     "pnorm",
     "poisson",
     "polr",
-    "power_t_test",
     "poly",
+    "power_t_test",
     "ppois",
     "predict",
     "prop_test",
     "pt",
+    "ptukey",
     "punif",
     "qbeta",
     "qbinom",
@@ -287,10 +289,11 @@ __all__ = [
     "qnorm",
     "qpois",
     "qt",
+    "qtukey",
     "quasibinomial",
     "quasipoisson",
-    "regrid",
     "qunif",
+    "regrid",
     "relevel",
     "resettest",
     "resid",

@@ -560,3 +560,27 @@ def qlnorm(
     7.0991
     """
     return _compute("qlnorm", p, meanlog, sdlog, upper=not lower_tail, log=log_p)
+
+
+@public
+def ptukey(q: Any, nmeans: Any, df: Any, *, lower_tail: bool = True, log_p: bool = False) -> Any:
+    """The distribution function of the studentized range. R: ``ptukey``.
+
+    Examples
+    --------
+    >>> round(br.ptukey(3.5, nmeans=3, df=12), 4)
+    0.93
+    """
+    return _compute("ptukey", q, nmeans, df, upper=not lower_tail, log=log_p)
+
+
+@public
+def qtukey(p: Any, nmeans: Any, df: Any, *, lower_tail: bool = True, log_p: bool = False) -> Any:
+    """The quantile of the studentized range. R: ``qtukey``.
+
+    Examples
+    --------
+    >>> round(br.qtukey(0.95, nmeans=3, df=12), 4)
+    3.7729
+    """
+    return _compute("qtukey", p, nmeans, df, upper=not lower_tail, log=log_p)

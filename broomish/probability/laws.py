@@ -20,6 +20,7 @@ from broomish.probability.logarithms import (
     log_poisson,
     mend,
 )
+from broomish.probability.tukey import range_quantile, range_tail
 
 _ENDLESS = 1e20  # stands for an infinite parameter, which no double can tell from it
 _MOST_NCP = 1_000_000  # SciPy's series grow with it
@@ -370,5 +371,6 @@ LAWS = {
         lambda k, mean, upper: far_gamma_tail(mean, k + 1, not upper),
         lambda mean: (0, np.where(mean == 0, 0, np.inf)),
     ),
+    "tukey": Law(range_tail, range_quantile, lambda nmeans, df: (nmeans >= 2) & (df >= 1)),
 }
 """Each distribution, under the name that follows R's d, p or q."""

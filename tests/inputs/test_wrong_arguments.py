@@ -30,7 +30,7 @@ RIGHT = {
     **dict.fromkeys(("df1", "df2", "breaks", "reps"), 3),
     **{"model": LINE, "formula": "mpg ~ wt", "data": D, "name": "cars", "scope": "~ . + hp"},
     **{"term": "wt", "ref": 2, "truth": "mpg", "estimate": "wt", "df": 3, "engine": "glm"},
-    **dict.fromkeys(("n", "size", "lambda_", "shape", "shape1", "shape2"), 3),
+    **dict.fromkeys(("n", "nmeans", "size", "lambda_", "shape", "shape1", "shape2"), 3),
     **{"prob": 0.5, "which": 4, "new_data": D, "mode": "classification"},
 }
 OWN = {

@@ -43,6 +43,12 @@ tukey("TukeyHSD(a, conf_level=0.9)", TukeyHSD(a, conf.level = 0.9))
 fitted_as("breaks ~ wool * tension", "warpbreaks")
 tabulates("tidy(TukeyHSD(a))", tidy(TukeyHSD(a)), tolerance = 1e-6, floor = 1e-6)
 
+example("the studentized range")
+equals("ptukey(np.arange(11), nm=2, df=5)", ptukey(0:10, nm = 2, df = 5), floor = 1e-8)
+equals("ptukey(3.5, [3, 6, 20], [10, 101, np.inf], lower_tail=False, log_p=True)", ptukey(3.5, c(3, 6, 20), c(10, 101, Inf), lower.tail = FALSE, log.p = TRUE), tolerance = 1e-6)
+equals("qtukey(0.95, nm=2, df=np.arange(5, 12))", qtukey(0.95, nm = 2, df = 5:11), tolerance = 1e-6)
+equals("qtukey([0, 0.1, 1], 4, 30, lower=False)", qtukey(c(0, 0.1, 1), 4, 30, lower = FALSE), tolerance = 1e-6)
+
 example("small and unbalanced")
 shared("d", transform(mtcars, cyl = factor(cyl), gear = factor(gear), mpg = replace(mpg, 3, NA)))
 for (f in c("mpg ~ cyl * gear + wt", "mpg ~ 1", "mpg ~ cyl - 1", "mpg ~ wt")) fitted_as(f, "d")
