@@ -15,7 +15,7 @@ from scipy import special
 
 from broomish.base.accessors import model_name
 from broomish.base.companions import companion_matrix, one_sided, row_order
-from broomish.base.htest import HypothesisTest
+from broomish.base.htest import HypothesisTest, chi_squared_test
 from broomish.base.linear import LeastSquaresFit, less_offset
 from broomish.base.model import FittedModel, as_model
 from broomish.base.plain_fit import model_or_formula
@@ -62,7 +62,7 @@ def bptest(
         matrix = companion_matrix(fitted, varformula, "varformula", data)
     statistic, df = _variance_score(fit, matrix, studentize)
     method = "studentized " * bool(studentize) + "Breusch-Pagan test"
-    return _chi_squared(method, name, "BP", statistic, df)
+    return chi_squared_test(method, name, "BP", statistic, df)
 
 
 @dataclass(frozen=True, repr=False)
@@ -159,7 +159,7 @@ def bgtest(
     if choose("type", type, ("Chisq", "F")) == "F":
         return added_columns_test(fit, factor, method, name, "LM test")
     statistic = fit.nobs * factor.explained / fit.deviance
-    return _chi_squared(method, name, "LM test", statistic, order)
+    return chi_squared_test(method, name, "LM test", statistic, order)
 
 
 @public
@@ -244,11 +244,6 @@ def added_columns_test(
     p_value = float(special.fdtrc(df1, df2, statistic))
     parameters = {"df1": df1, "df2": df2}
     return HypothesisTest(method, data_name, statistic_name, statistic, p_value, parameters)
-
-
-def _chi_squared(method: str, data: str, name: str, statistic: float, df: int) -> HypothesisTest:
-    p_value = float(special.chdtrc(df, statistic))
-    return HypothesisTest(method, data, name, statistic, p_value, {"df": df})
 
 
 def residuals_to_test(

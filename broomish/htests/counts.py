@@ -1,7 +1,5 @@
 """Chi-squared tests of counts: Pearson's and McNemar's."""
 
-# SciPy's give no residuals, and its Yates correction does not say whether it applied.
-
 from __future__ import annotations
 
 import math
@@ -11,7 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import special
+from scipy import stats
 
 from broomish.base.htest import HypothesisTest, chi_squared_test
 from broomish.core.arrays import Array
@@ -83,33 +81,31 @@ def chisq_test(
     """
     table = read_table(x, y)
     table = _one_way_if_flat(table) if y is None else table
-    observed, correction = table.values, 0.0
+    observed = table.values
     if observed.ndim == 1:
         method, df = "Chi-squared test for given probabilities", len(observed) - 1
         expected = observed.sum() * _probabilities(p, table, rescale_p)
+        statistic, p_value = stats.chisquare(observed, expected)
     else:
         if p is not None:
             raise BroomishError("p= goes only with a one-way table, such as value_counts().")
-        method, expected = "Pearson's Chi-squared test", _independent(table)
-        df = (observed.shape[0] - 1) * (observed.shape[1] - 1)
-        if correct and df == 1 and not simulate_p_value:
-            correction = min(0.5, np.abs(observed - expected).min())
-            method += " with Yates' continuity correction" if correction else ""
-
-    def pearson(cells: Array) -> Array:
-        return np.asarray((np.abs(cells - expected) - correction) ** 2 / expected)
-
-    statistic, parameters = float(pearson(observed).sum()), {"df": float(df)}
+        _require_margins(table)
+        corrects = bool(correct) and not simulate_p_value
+        statistic, p_value, df, expected = stats.chi2_contingency(observed, corrects)
+        is_corrected = corrects and df == 1 and (observed != expected).all()
+        method = "Pearson's Chi-squared test" + " with Yates' continuity correction" * bool(
+            is_corrected
+        )
+    parameters = {"df": float(df)}
     if simulate_p_value:
         simulation = Simulation.of(B, seed)
         method, parameters = method + simulation.wording, {"df": math.nan}
-        p_value = simulation.p_value(observed, pearson, expected)
+        p_value = simulation.p_value(observed, lambda o: (o - expected) ** 2 / expected, expected)
     else:
         warn_if_sparse(
             expected, "simulate_p_value=True" + ", or fisher_test()" * (observed.ndim > 1)
         )
-        p_value = float(special.chdtrc(df, statistic))
-    values = method, table.name, "X-squared", statistic, p_value, parameters
+    values = method, table.name, "X-squared", float(statistic), float(p_value), parameters
     return ChiSquaredTest(*values, counts=table, means=expected)
 
 
@@ -151,7 +147,7 @@ def _probabilities(p: Any, table: Counts, rescale: bool) -> Array:
         raise BroomishError(
             f"The probabilities in p must sum to 1, not {values.sum():.9g}. Or pass rescale_p=True."
         )
-    return values / values.sum() if rescale else values
+    return np.asarray(values / values.sum())
 
 
 def _labels_of(p: Any, levels: pd.Index) -> pd.Index | None:
@@ -172,7 +168,7 @@ def _by_label(probabilities: dict[str, float], levels: list[str]) -> Array:
     return np.array([probabilities[level] for level in levels])
 
 
-def _independent(table: Counts) -> Array:
+def _require_margins(table: Counts) -> None:
     table.require_two_ways()
     margins = table.values.sum(axis=1), table.values.sum(axis=0)
     for axis, way in enumerate(("row", "column")):
@@ -181,7 +177,6 @@ def _independent(table: Counts) -> Array:
                 f"The {way} {listing(table.labels(axis)[margins[axis] == 0])} of the table is "
                 "empty, so it has no expected counts. Leave it out."
             )
-    return np.asarray(np.outer(*margins) / table.values.sum())
 
 
 @public
@@ -193,6 +188,8 @@ def mcnemar_test(x: Any, y: Any = None, correct: bool = True) -> HypothesisTest:
     >>> round(br.mcnemar_test([[794, 150], [86, 570]]).statistic, 3)
     16.818
     """
+    from statsmodels.stats.contingency_tables import SquareTable, mcnemar
+
     table = _matched(read_table(x, y))
     _require_square(table)
     rows, columns = np.triu_indices(len(table.values), 1)
@@ -204,7 +201,10 @@ def mcnemar_test(x: Any, y: Any = None, correct: bool = True) -> HypothesisTest:
             "statistic is undefined."
         )
     corrects = bool(correct and len(above) == 1 and above[0] != below[0])
-    statistic = np.sum((np.abs(above - below) - corrects) ** 2 / changes)
+    if corrects:
+        statistic = mcnemar(table.values, exact=False).statistic
+    else:
+        statistic = SquareTable(table.values, shift_zeros=False).symmetry().statistic
     method = "McNemar's Chi-squared test" + " with continuity correction" * corrects
     return chi_squared_test(method, table.name, "McNemar's chi-squared", statistic, len(above))
 

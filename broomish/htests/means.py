@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy import special
+from scipy import special, stats
 
 from broomish.base.htest import HypothesisTest
 from broomish.core.arrays import Array
@@ -16,7 +16,7 @@ from broomish.core.errors import BroomishError
 from broomish.formula.language.deparser import deparse
 from broomish.htests.moments import Moments, require_spread, require_varying_differences
 from broomish.htests.samples import Samples, Source, frame_groups, read_samples
-from broomish.htests.tails import check_finite, read_side, sided_interval, sided_p
+from broomish.htests.tails import check_finite, read_side, sided_interval
 
 
 @dataclass(frozen=True, repr=False)
@@ -66,6 +66,7 @@ def t_test(
     check_level("conf_level", conf_level)
     check_finite("mu", mu)
     side = read_side(alternative)
+    scipy_side = side.replace(".", "-")
     samples = read_samples(x, y, paired, Source(data, subset, na_action, env))
     method, subject, labels = _wording(samples, var_equal)
     if (single := samples.single()) is not None:
@@ -74,12 +75,15 @@ def t_test(
             require_varying_differences(*samples.both().values())
         estimate, df = moments.means[0], moments.df
         stderr = math.sqrt(moments.pooled_variance() / len(single))
+        # Centred first, so that SciPy does not take a large mean for a sign of constant data.
+        t, p_value = stats.ttest_1samp(single - estimate, mu - estimate, alternative=scipy_side)
     else:
         both = samples.both()
         moments = Moments.of(both.values()) if var_equal else Moments.of_several(both)
         estimate = moments.means[0] - moments.means[1]
         stderr, df = map(float, difference_error(moments, 0, 1, var_equal))
-    t = float((estimate - mu) / stderr)
+        first, second = zip(moments.means - [mu, 0], np.sqrt(moments.variances), moments.sizes)
+        t, p_value = stats.ttest_ind_from_stats(*first, *second, var_equal, scipy_side)
 
     def limits(tail: float) -> tuple[float, float]:
         margin = -special.stdtrit(df, tail) * stderr
@@ -89,8 +93,8 @@ def t_test(
         method,
         samples.name,
         "t",
-        t,
-        sided_p(side, special.stdtr(df, t), special.stdtr(df, -t)),
+        float(t),
+        float(p_value),
         {"df": df},
         dict(zip(labels, moments.means.tolist())),
         {subject: mu},
@@ -148,20 +152,8 @@ def oneway_test(
     frame = Source(data, subset, na_action, env).frame(formula, None)
     groups = frame_groups(frame, crossed=True).complete()
     method, df1 = "One-way analysis of means", len(groups.samples) - 1
-    if var_equal:
-        moments = Moments.of_several(groups.samples)
-        statistic, df2 = moments.f_ratio(), moments.df
-    else:
-        method += " (not assuming equal variances)"
-        statistic, df2 = _welch(Moments.of_varying(groups.samples))
+    moments = (Moments.of_several if var_equal else Moments.of_varying)(groups.samples)
+    statistic, df2, p_value = moments.one_way(var_equal)
+    method += "" if var_equal else " (not assuming equal variances)"
     name = f"{groups.names[0]} and {deparse(frame.terms.formula.right)}"
-    p_value = float(special.fdtrc(df1, df2, statistic))
     return HypothesisTest(method, name, "F", statistic, p_value, {"num df": df1, "denom df": df2})
-
-
-def _welch(moments: Moments) -> tuple[float, float]:
-    """The F of Welch (1951), and its denominator's degrees of freedom."""
-    k, weights = len(moments.sizes), moments.sizes / moments.variances
-    between = weights @ (moments.means - np.average(moments.means, weights=weights)) ** 2 / (k - 1)
-    df = (k * k - 1) / (3 * np.sum((1 - weights / weights.sum()) ** 2 / (moments.sizes - 1)))
-    return float(between / (1 + 2 * (k - 2) / (3 * df))), float(df)

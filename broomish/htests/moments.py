@@ -1,7 +1,5 @@
 """The sizes, means and variances from which the normal-theory tests follow."""
 
-# SciPy's t, F and Bartlett tests take longer than R's on large samples, and keep too little.
-
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
@@ -45,7 +43,8 @@ class Moments(NamedTuple):
 
     @property
     def variances(self) -> Array:
-        return np.asarray(self.squares / (self.sizes - 1))
+        """0 for a lone value, which adds nothing to a pooled variance."""
+        return np.asarray(self.squares / np.maximum(self.sizes - 1, 1))
 
     @property
     def df(self) -> float:
@@ -57,10 +56,15 @@ class Moments(NamedTuple):
         require_spread(self.squares.sum())
         return float(self.squares.sum() / self.df)
 
-    def f_ratio(self) -> float:
-        """The F of a one-way analysis of variance."""
-        centred = self.means - np.average(self.means, weights=self.sizes)
-        return float(self.sizes @ centred**2 / (len(centred) - 1) / self.pooled_variance())
+    def one_way(self, var_equal: bool) -> tuple[float, float, float]:
+        """F, its denominator's degrees of freedom and its p-value; Welch's unless `var_equal`."""
+        from statsmodels.stats.oneway import anova_generic
+
+        self.pooled_variance()  # refuses constant data
+        result = anova_generic(
+            self.means, self.variances, self.sizes, "equal" if var_equal else "unequal"
+        )
+        return float(result.statistic), float(result.df[1]), float(result.pvalue)
 
 
 def require_spread(spread: float | Array) -> None:

@@ -114,10 +114,9 @@ def bartlett_test(
     0.015
     """
     groups = read_groups(x, g, Source(data, subset, na_action, env)).complete()
-    moments = Moments.of_varying(groups.samples)
-    own_df, df = moments.sizes - 1, len(groups.samples) - 1
-    log_ratio = own_df @ np.log(moments.pooled_variance() / moments.variances)
-    statistic = max(0, log_ratio) / (1 + (np.sum(1 / own_df) - 1 / moments.df) / (3 * df))
+    means, df = Moments.of_varying(groups.samples).means, len(groups.samples) - 1
+    centred = (sample - mean for sample, mean in zip(groups.samples.values(), means))
+    statistic = max(0, stats.bartlett(*centred).statistic)
     method = "Bartlett test of homogeneity of variances"
     return chi_squared_test(method, groups.name, "Bartlett's K-squared", statistic, df)
 
@@ -166,12 +165,12 @@ def leveneTest(
         np.abs(sample - (stats.trim_mean(sample, trim) if trim else _CENTERS[center](sample)))
         for sample in groups.samples.values()
     )
-    df, f = [len(groups.samples) - 1, int(moments.df)], moments.f_ratio()
+    df, (f, _, p_value) = [len(groups.samples) - 1, int(moments.df)], moments.one_way(True)
     setting = f"{center}: {as_character(float(trim))}" if trim else center
     columns = {
         "Df": Column.of(df),
         "F value": Column.of([f]).before_blank(),
-        "Pr(>F)": Column.of([special.fdtrc(df[0], df[1], f)]).before_blank(),
+        "Pr(>F)": Column.of([p_value]).before_blank(),
     }
     heading = f"Levene's Test for Homogeneity of Variance (center = {setting})"
     return LeveneTable((heading,), ["group", " "], columns)
