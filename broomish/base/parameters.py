@@ -13,7 +13,7 @@ import pandas as pd
 from scipy import special
 
 from broomish.core.arrays import Array, fresh_index
-from broomish.probability.distributions import lower_t_quantile
+from broomish.probability.laws import lower_t_quantile
 
 WITH_P_VALUES = ("std.error", "statistic", "p.value")
 WITHOUT_P_VALUES = WITH_P_VALUES[:2]

@@ -37,8 +37,8 @@ def generic(declaration: Callable[..., Result]) -> Verb[Result]:
         if (method := methods.dispatch(type(x))) is declaration:
             kinds = sorted({kind.__name__ for kind in methods.registry if kind is not object})
             raise BroomishError(
-                f"{name}() does not support {type(x).__name__}. Pass a fitted model or another "
-                f"supported result: {', '.join(kinds)}. To add a type, use @{name}.register."
+                f"{name}() does not support {type(x).__name__}. Pass a result that it "
+                f"takes: {', '.join(kinds)}. To add a type, use @{name}.register."
             )
         return call_checked(name, method, (x, *args), kwargs)
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from broomish.core.checks import check_arguments, check_level, check_positive, choose
+from broomish.core.checks import check_arguments, check_level, check_positive, choose, spell_out
 from broomish.core.errors import BroomishError, shown
 from broomish.inputs.convert import measurements
 from broomish.means.multiplicity import METHODS
@@ -36,7 +36,8 @@ class SummaryOptions:
     side: str | int = 0
 
     def updated(self, verb: str, changes: Mapping[str, Any]) -> SummaryOptions:
-        check_arguments(verb, SummaryOptions, (), dict(changes))
+        changes = spell_out(verb, SummaryOptions, (), dict(changes))
+        check_arguments(verb, SummaryOptions, (), changes)
         new = replace(self, **changes)
         check_level("level", new.level)
         check_positive("delta", new.delta, or_zero=True)

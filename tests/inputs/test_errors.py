@@ -150,8 +150,11 @@ def test_bad_arguments_with_a_model(d, call, fragments):
 
 @pytest.mark.parametrize("name", [n for n in br.__all__ if inspect.isfunction(getattr(br, n))])
 def test_no_function_swallows_an_unknown_keyword(d, name):
+    m = br.lm("y ~ x + g", d)
+    own = {"emmeans": (m, "g"), "emtrends": (m, "g", "x")}
+    own |= dict.fromkeys(("contrast", "pairs"), (br.emmeans(m, "g"),))
     with refuses("no argument 'nonsense'"):
-        getattr(br, name)(br.lm("y ~ x", d), nonsense=1)
+        getattr(br, name)(*own.get(name, [m]), nonsense=1)
 
 
 @pytest.mark.parametrize("twin", ["A", "a ", "a.", "ａ"])
