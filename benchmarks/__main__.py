@@ -2,8 +2,7 @@
 
 import argparse
 
-from benchmarks import adapters, fits, growth, htests, means, regression_tests, twins
-from benchmarks import adapters, coding, fits, growth, twins
+from benchmarks import adapters, coding, fits, growth, htests, means, regression_tests, twins
 from benchmarks.timing import R
 
 SECTIONS = {
