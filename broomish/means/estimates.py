@@ -95,9 +95,7 @@ class Estimates(Pipeable):
             )
 
         adjusted = [family for _, family in families]
-        is_moot = len(groups) == len(self.labels) == sum(own.size for own in adjusted) or (
-            adjusted and all(own.is_moot for own in adjusted)
-        )
+        is_moot = max(map(len, groups)) == 1 or (adjusted and all(own.is_moot for own in adjusted))
         is_adjusted = options.adjust != "none" and not is_moot
         notes = [
             *[f"Results are averaged over the levels of: {', '.join(self.averaged)}"]
