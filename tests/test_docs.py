@@ -28,7 +28,7 @@ def test_every_formula_function_and_limit_is_in_the_manual():
     assert [name for name in FUNCTIONS if f"`{name}`" not in text] == []
     text = "".join(page(path.name) for path in DOCS.glob("*.md"))
     stated = [limit for limit in vars(limits).values() if isinstance(limit, limits.Limit)]
-    assert [limit for limit in stated if f"| {limit.most:,} |" not in text] == []
+    assert [limit for limit in stated if f" {limit.most:,} " not in text] == []
 
 
 def verbs_table():

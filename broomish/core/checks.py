@@ -6,7 +6,7 @@ import functools
 import inspect
 import math
 import numbers
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from typing import Any, NamedTuple, ParamSpec, TypeVar
 
 import numpy as np
@@ -57,6 +57,32 @@ def check_count(option: str, value: int, least: int = 1) -> None:
         raise BroomishError(f"{option}={value!r} must be a whole number, {least} or more.")
 
 
+def check_finite(option: str, value: float) -> None:
+    if not math.isfinite(value):
+        raise BroomishError(f"{option}={value!r} must be a finite number.")
+
+
+def check_probability(option: str, value: float) -> None:
+    if not 0 < value < 1:
+        raise BroomishError(f"{option}={value!r} must be a probability, between 0 and 1.")
+
+
+def positions_of(wanted: Any, names: Sequence[str], kind: str) -> list[int]:
+    """Of one or several things that are given by name, or by R's count from 1."""
+    positions = []
+    for item in wanted if is_list_like(wanted) else [wanted]:
+        if is_integer(item) and 1 <= item <= len(names):
+            positions.append(int(item) - 1)
+        elif isinstance(item, str) and item in names:
+            positions.append(names.index(item))
+        else:
+            raise BroomishError(
+                f"There is no {kind} {shown(item)}.{suggestion(str(item), names)} Give one of "
+                f"{listing(names, 20)}, or a position counted from 1."
+            )
+    return positions
+
+
 class _Kind(NamedTuple):
     words: str
     fits: Callable[[Any], object]
@@ -100,6 +126,7 @@ def check_arguments(
     for keyword in kwargs:
         if keyword not in known and inspect.Parameter.VAR_KEYWORD not in forms:
             names = [*also_known, *list(known)[len(args) if also_known else 0 :]]
+            names = ["x" if key == "self" else key for key in names]
             raise CallError(
                 f"{name}() has no argument {keyword!r}.{suggestion(keyword, names)} "
                 f"Its arguments are {', '.join(names)}."

@@ -1,4 +1,4 @@
-"""Limits far above real use, which turn a runaway formula into a quick refusal."""
+"""Limits far above real use, which turn a runaway request into a quick refusal."""
 
 from typing import NamedTuple
 
@@ -35,4 +35,10 @@ HELD = Limit(500_000_000, "numbers held at once", "Use fewer columns, or a sampl
 GRID = Limit(1_000_000, "rows", "Hold some factors at fewer levels with at=.")
 COMPARISONS = Limit(200_000, "comparisons", "Compare fewer means at a time.")
 SIMULATED = Limit(200, "estimates", "Use adjust='sidak' or 'tukey'.")
+COMPARED = Limit(1_000, "groups", "Check for a measurement that is taken as the groups.")
+RANDOM_CELLS = Limit(200_000_000, "random cells", "Use a smaller B, or fewer levels.")
+TABLE_TOTAL = Limit(10_000_000, "cases", "At this size the chi-squared test is accurate.")
+EXACT_RANKS = Limit(20_000_000, "steps", "Pass exact=False, which is accurate at this size.")
+CELLS = Limit(10_000_000, "cells", "Check for a measurement that is taken as a factor.")
+EXACT_TABLE = Limit(15_000_000, "steps", "Pass simulate_p_value=True, or use chisq_test().")
 REPS = Limit(1_000_000, "replicates", "A few thousand are enough for most intervals.")

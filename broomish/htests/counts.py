@@ -12,12 +12,13 @@ import pandas as pd
 from scipy import stats
 
 from broomish.base.htest import HypothesisTest, chi_squared_test
+from broomish.core import limits
 from broomish.core.arrays import Array
 from broomish.core.checks import public
 from broomish.core.errors import BroomishError, listing, warn
 from broomish.htests.samples import label_texts
 from broomish.htests.simulation import Simulation
-from broomish.htests.tables import CELLS, Counts, read_table
+from broomish.htests.tables import Counts, read_table
 from broomish.inputs.convert import measurements
 
 
@@ -222,7 +223,7 @@ def _matched(table: Counts) -> Counts:
             "levels."
         )
     levels = max(rows, columns, key=len)
-    CELLS.check(len(levels) ** 2, "The table")
+    limits.CELLS.check(len(levels) ** 2, "The table")
     frame = pd.DataFrame(table.values, rows, columns)
     frame = frame.reindex(index=levels, columns=levels, fill_value=0)
     return Counts(frame.to_numpy(), table.name, (levels, levels))

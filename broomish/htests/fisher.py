@@ -11,12 +11,13 @@ import numpy as np
 from scipy import special
 
 from broomish.base.htest import HypothesisTest
+from broomish.core import limits
 from broomish.core.arrays import Array
 from broomish.core.checks import check_level, check_positive, public
 from broomish.core.errors import BroomishError
 from broomish.htests.network import TIED, exact_p_value
 from broomish.htests.roots import rising_root
-from broomish.htests.simulation import TABLE_TOTAL, Simulation
+from broomish.htests.simulation import Simulation
 from broomish.htests.tables import read_table
 from broomish.htests.tails import read_side, sided_interval
 
@@ -91,7 +92,7 @@ class _Corner:
 
     def __init__(self, cells: Array) -> None:
         (a, b), (c, d) = cells
-        TABLE_TOTAL.check(min(a, d) + min(b, c), "The smallest margin")
+        limits.TABLE_TOTAL.check(min(a, d) + min(b, c), "The smallest margin")
         self.at = int(min(a, d))
         self.moves = np.arange(-min(a, d), min(b, c) + 1)  # from the observed count
         before = self.moves[:-1]

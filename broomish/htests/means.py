@@ -11,12 +11,12 @@ from scipy import special, stats
 
 from broomish.base.htest import HypothesisTest
 from broomish.core.arrays import Array
-from broomish.core.checks import check_level, public
+from broomish.core.checks import check_finite, check_level, public
 from broomish.core.errors import BroomishError
 from broomish.formula.language.deparser import deparse
 from broomish.htests.moments import Moments, require_spread, require_varying_differences
 from broomish.htests.samples import Samples, Source, frame_groups, read_samples
-from broomish.htests.tails import check_finite, read_side, sided_interval
+from broomish.htests.tails import read_side, sided_interval
 
 
 @dataclass(frozen=True, repr=False)

@@ -14,10 +14,9 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from broomish.core import limits
 from broomish.core.arrays import Array
-from broomish.core.limits import Limit
 
-EXACT_TABLE = Limit(15_000_000, "steps", "Pass simulate_p_value=True, or use chisq_test().")
 TIED = 1e-7
 """The relative difference within which two tables count as equally likely."""
 
@@ -40,7 +39,7 @@ def exact_p_value(table: Array) -> float:
     def spend(steps: int) -> None:
         nonlocal spent
         spent += int(steps)
-        EXACT_TABLE.check(spent, "The exact test of this table")
+        limits.EXACT_TABLE.check(spent, "The exact test of this table")
 
     spend(table.sum())
     factorials = special.gammaln(np.arange(table.sum() + 1) + 1)  # their logarithms

@@ -10,10 +10,10 @@ import pandas as pd
 from scipy import special
 
 from broomish.base.htest import Components
+from broomish.core import limits
 from broomish.core.arrays import Array
 from broomish.core.checks import choose, public
 from broomish.core.errors import BroomishError, listing
-from broomish.core.limits import Limit
 from broomish.htests.adjust import ADJUSTMENTS, adjusted
 from broomish.htests.means import difference_error
 from broomish.htests.moments import Moments, require_spread, require_varying_differences
@@ -21,8 +21,6 @@ from broomish.htests.samples import Source, present, read_groups, refuse_paired_
 from broomish.htests.tails import read_side
 from broomish.text import layout
 from broomish.text.p_values import format_p_values
-
-COMPARED = Limit(1_000, "groups", "Check for a measurement that is taken as the groups.")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -104,7 +102,7 @@ def pairwise_t_test(
     refuse_paired_formula(paired and isinstance(x, str))
     given = read_groups(x, g, Source(data, subset, na_action, env))
     samples = given.complete().samples
-    COMPARED.check(len(samples), repr(given.names[-1]))
+    limits.COMPARED.check(len(samples), repr(given.names[-1]))
     i, j = np.tril_indices(len(samples), -1)
     if paired:
         method = "paired t tests"

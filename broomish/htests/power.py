@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from scipy import special, stats
 
 from broomish.base.htest import Components
-from broomish.core.checks import check_positive, choose, public
+from broomish.core.checks import check_finite, check_positive, check_probability, choose, public
 from broomish.core.errors import BroomishError
 from broomish.htests.roots import rising_root
-from broomish.htests.tails import check_finite, check_probability, read_side
+from broomish.htests.tails import read_side
 from broomish.text.numerals import format_number
 
 # Each design's title, number of samples and note.

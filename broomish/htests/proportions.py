@@ -12,12 +12,12 @@ from scipy import special, stats
 
 from broomish.base.htest import HypothesisTest, chi_squared_test
 from broomish.core.arrays import Array
-from broomish.core.checks import check_level, public
+from broomish.core.checks import check_level, check_probability, public
 from broomish.core.errors import BroomishError
 from broomish.htests.counts import warn_if_sparse
 from broomish.htests.samples import paired_with
 from broomish.htests.tables import read_counts, written
-from broomish.htests.tails import check_probability, read_side, sided_interval, sided_p
+from broomish.htests.tails import read_side, sided_interval, sided_p
 from broomish.inputs.convert import measurements
 from broomish.inputs.vector import Vector
 

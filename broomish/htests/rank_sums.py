@@ -11,12 +11,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
+from broomish.core import limits
 from broomish.core.arrays import Array
-from broomish.core.limits import Limit
 from broomish.htests.moments import require_spread
 from broomish.text.numerals import signif
-
-EXACT_RANKS = Limit(20_000_000, "steps", "Pass exact=False, which is accurate at this size.")
 
 
 class ExactNull(NamedTuple):
@@ -144,7 +142,7 @@ def _midranks(values: Array, digits: float) -> tuple[Array, float]:
 
 def _signed_rank_null(n: int) -> ExactNull:
     pairs = n * (n + 1) // 2
-    EXACT_RANKS.check(pairs * n, "The exact distribution")
+    limits.EXACT_RANKS.check(pairs * n, "The exact distribution")
     chances = np.zeros(pairs + 1)
     chances[0] = 1
     for rank in range(1, n + 1):
@@ -155,7 +153,7 @@ def _signed_rank_null(n: int) -> ExactNull:
 
 def _rank_sum_null(m: int, n: int) -> ExactNull:
     """From the Gaussian binomial coefficient, in whole numbers since its terms cancel."""
-    EXACT_RANKS.check(m * m * n, "The exact distribution")
+    limits.EXACT_RANKS.check(m * m * n, "The exact distribution")
     ways = np.zeros(m * n + m, dtype=object)
     ways[0] = 1
     for i in range(1, m + 1):

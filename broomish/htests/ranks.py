@@ -10,12 +10,12 @@ import numpy as np
 from scipy import stats
 
 from broomish.base.htest import HypothesisTest, chi_squared_test
-from broomish.core.checks import check_level, public
+from broomish.core.checks import check_finite, check_level, public
 from broomish.core.errors import BroomishError, warn
 from broomish.htests.moments import require_spread
 from broomish.htests.rank_sums import ExactNull, NormalNull, signed_rank_sum, two_sample_rank_sum
 from broomish.htests.samples import Source, read_groups, read_samples
-from broomish.htests.tails import check_finite, read_side, sided_interval, sided_p, tail_area
+from broomish.htests.tails import read_side, sided_interval, sided_p, tail_area
 
 
 @public

@@ -21,7 +21,7 @@ from broomish.formula.language.syntax import Call
 from broomish.formula.row_options import RowOptions
 from broomish.inputs.convert import from_python, is_value, measurements
 from broomish.inputs.frames import as_frame, is_table
-from broomish.inputs.misreads import require_numbers
+from broomish.inputs.misreads import require_numbers, warn_of_odd_levels
 from broomish.inputs.variable import CallerVariable, label_text, own_labels
 from broomish.inputs.vector import Vector
 
@@ -88,7 +88,9 @@ class GroupedSample(NamedTuple):
         # NumPy sorts narrow integers in linear time.
         order = np.argsort(shifted.astype(np.min_scalar_type(len(factor.labels))), kind="stable")
         _, *parts = np.split(values[order], np.bincount(shifted).cumsum()[:-1])
-        return cls({k: part for k, part in zip(factor.labels, parts) if len(part)}, names)
+        samples = {k: part for k, part in zip(factor.labels, parts) if len(part)}
+        warn_of_odd_levels(tuple(samples), names[-1])
+        return cls(samples, names)
 
     @property
     def name(self) -> str:

@@ -13,8 +13,6 @@ from broomish.core.arrays import Array
 from broomish.core.checks import check_count
 from broomish.text.numerals import as_character
 
-SIMULATED = limits.Limit(200_000_000, "random cells", "Use a smaller B, or fewer levels.")
-TABLE_TOTAL = limits.Limit(10_000_000, "cases", "At this size the chi-squared test is accurate.")
 _CELLS_AT_ONCE = 2**20
 
 
@@ -43,7 +41,7 @@ class Simulation(NamedTuple):
 
         Two-way tables keep their margins. One-way tables are drawn about the `expected` counts.
         """
-        SIMULATED.check(self.replicates * observed.size, "The simulation")
+        limits.RANDOM_CELLS.check(self.replicates * observed.size, "The simulation")
         least, hits = score(observed).sum() * (1 - 1e-13), 1
         batch = max(1, _CELLS_AT_ONCE // observed.size)
         for start in range(0, self.replicates, batch):
@@ -55,6 +53,6 @@ class Simulation(NamedTuple):
     def _tables(self, observed: Array, expected: Array | None, size: int) -> Any:
         if observed.ndim == 1 and expected is not None:
             return self.generator.multinomial(observed.sum(), expected / expected.sum(), size)
-        TABLE_TOTAL.check(observed.sum(), "The table to simulate")
+        limits.TABLE_TOTAL.check(observed.sum(), "The table to simulate")
         margins = observed.sum(axis=1), observed.sum(axis=0)
         return stats.random_table.rvs(*margins, size=size, random_state=self.generator)

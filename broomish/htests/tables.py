@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numbers
 import string
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -11,18 +12,18 @@ import numpy as np
 import pandas as pd
 
 from broomish.base.htest import name_of
+from broomish.core import limits
 from broomish.core.arrays import Array
 from broomish.core.errors import BroomishError, listing, warn
-from broomish.core.limits import Limit
 from broomish.htests.samples import categories, paired_with
 from broomish.inputs.caller import names_in_call, variable_name
 from broomish.inputs.convert import from_python
 from broomish.inputs.frames import as_frame, is_table
-from broomish.inputs.variable import label_text
+from broomish.inputs.misreads import warn_of_odd_levels
+from broomish.inputs.variable import counts_rows, label_text
 from broomish.inputs.vector import DESCRIPTIONS
 from broomish.text.numerals import as_character
 
-CELLS = Limit(10_000_000, "cells", "Check for a measurement that is taken as a factor.")
 _TOTALS = ("all", "total", "sum")
 
 
@@ -32,7 +33,7 @@ class Counts(NamedTuple):
     values: Array
     name: str
     axes: tuple[pd.Index, ...] | None = None  # the labels of each way, if it came with any
-    by_frequency: bool = False  # in value_counts()'s order, which is not that of R's table()
+    is_unsorted: bool = False  # as value_counts() leaves them, unlike R's table()
 
     def labels(self, axis: int) -> pd.Index:
         """The table's own labels, or else letters, as R's ``as.table`` gives."""
@@ -51,10 +52,10 @@ class Counts(NamedTuple):
 
     def require_order(self, remedy: str) -> None:
         """For a test in which a count's position has a meaning."""
-        if self.by_frequency:
+        if self.is_unsorted:
             raise BroomishError(
-                f"The counts are sorted by frequency ({listing(self.labels(0))}), as "
-                f"value_counts() leaves them, and not by level as in R. {remedy}"
+                f"The counts ({listing(self.labels(0))}) are in order of frequency or of "
+                f"appearance, and not by level as in R. {remedy}"
             )
 
     def require_two_ways(self) -> None:
@@ -77,7 +78,7 @@ def read_table(x: Any, y: Any) -> Counts:
 
 def read_counts(x: Any, default: str) -> Counts:
     """From a number, a vector, a dict, a frame, a matrix or nested lists."""
-    name, x = written(x, default), _as_table(x)
+    name, is_counter, x = written(x, default), isinstance(x, Counter), _as_table(x)
     axes = None
     if isinstance(x, pd.Series | pd.DataFrame):
         x = _without_totals(x)
@@ -87,7 +88,9 @@ def read_counts(x: Any, default: str) -> Counts:
     values = np.array([_whole_numbers(column, name) for column in columns]).T
     if not values.size:
         raise BroomishError(f"{name!r} has no counts. Check the filter that produced it.")
-    return Counts(values if is_matrix else values[:, 0], name, axes, _is_by_frequency(x))
+    was_tallied = isinstance(x, pd.Series) and (is_counter or _is_tally(x) or bool(x.index.name))
+    is_unsorted = was_tallied and not x.index.is_monotonic_increasing
+    return Counts(values if is_matrix else values[:, 0], name, axes, is_unsorted)
 
 
 def written(value: Any, default: str) -> str:
@@ -127,7 +130,15 @@ def _as_table(x: Any) -> Any:
     if len(frame.columns) and (last := frame.columns[-1]) in ("count", "Freq", "n"):
         raise BroomishError(
             f"This frame lists its counts in the column {last!r}, so it is not a table. Pass "
-            f"frame.set_index(its factors)[{last!r}]."
+            f"frame.set_index(its factors)[{last!r}], after to_pandas() if it is polars'."
+        )
+    # A crosstab's columns are named for levels, and after reset_index() the first is not.
+    are_levels = pd.to_numeric(pd.Series(list(map(str, frame))), errors="coerce").notna()
+    was_crossed = frame.columns.name is not None or (are_levels[1:].all() and not are_levels.all())
+    if was_crossed and frame.shape[1] > 2 and frame.index.name is None and counts_rows(frame.index):
+        raise BroomishError(
+            f"The first column, {frame.columns[0]!r}, seems to hold the rows' labels and not "
+            "counts. Make it the index or drop it; or if it is counts, pass .to_numpy()."
         )
     return frame
 
@@ -173,22 +184,19 @@ def _is_tally(x: Any) -> bool:
     return isinstance(x, pd.Series) and isinstance(x.name, str) and x.name == "count"
 
 
-def _is_by_frequency(x: Any) -> bool:
-    if not (_is_tally(x) and x.is_monotonic_decreasing):
-        return False
-    # An index in pandas' own order is as sort_index() leaves it.
-    return not x.index.is_monotonic_increasing
-
-
 def _cross(x: Any, y: Any) -> Counts:
     """The table of the complete pairs, with only the levels that occur in them."""
     names = name_of(x, "x"), name_of(y, "y")
     a = categories(x, names[0])
     b = paired_with(x, len(a), y, categories(y, names[1]))
+    if b.kind == "number" and (b.values % 1).any() and np.isclose(b.values.sum(), 1):
+        raise BroomishError("The second argument is a factor. Name the probabilities, as in p=p.")
     complete = ~(a.missing() | b.missing())
     a, b = ((v if complete.all() else v.take(complete)).as_factor().drop_unused() for v in (a, b))
+    for factor, name in zip((a, b), names):
+        warn_of_odd_levels(factor.labels, name)
     shape = len(a.labels), len(b.labels)
-    CELLS.check(shape[0] * shape[1], "The table")
+    limits.CELLS.check(shape[0] * shape[1], "The table")
     cells = np.bincount(a.values * shape[1] + b.values, minlength=shape[0] * shape[1])
     axes = tuple(pd.Index(v.labels, name=name) for v, name in zip((a, b), names))
     return Counts(cells.reshape(shape).astype(float), " and ".join(names), axes)

@@ -6,21 +6,10 @@ import math
 from collections.abc import Callable
 
 from broomish.core.checks import choose
-from broomish.core.errors import BroomishError
 
 
 def read_side(alternative: str, choices: tuple[str, ...] = ("two.sided", "less", "greater")) -> str:
     return choose("alternative", alternative.replace("_", ".").replace("-", "."), choices)
-
-
-def check_finite(option: str, value: float) -> None:
-    if not math.isfinite(value):
-        raise BroomishError(f"{option}={value!r} must be a finite number.")
-
-
-def check_probability(option: str, value: float) -> None:
-    if not 0 < value < 1:
-        raise BroomishError(f"{option}={value!r} must be a probability, between 0 and 1.")
 
 
 def sided_p(side: str, lower: float, upper: float) -> float:

@@ -77,7 +77,7 @@ class CallerVariable:
         else:
             cause = "its index differs from the data's, and has repeated labels or other levels"
         raise BroomishError(
-            f"The Series {name} cannot be aligned with the data: {cause}. Give it the data's "
+            f"The Series {name} cannot be aligned with the other values: {cause}. Give it their "
             "index, or pass .to_numpy() to match by position."
         )
 

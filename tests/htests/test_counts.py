@@ -1,6 +1,7 @@
 """The forms in which tests take counts, their exact and random p-values, and what they refuse."""
 
 import itertools
+from collections import Counter
 
 import numpy as np
 import pandas as pd
@@ -134,7 +135,7 @@ REFUSED = [
     (lambda: br.chisq_test([1, 2], p=[1]), "2 counts but 1"),
     (lambda: br.chisq_test(TABLE, p=[0.5, 0.5]), "one-way"),
     (lambda: br.chisq_test(AM.value_counts(), p={0: 0.4, 2: 0.6}), "p names '0', '2'"),
-    (lambda: br.chisq_test(CYL.value_counts(), p=[0.5, 0.2, 0.3]), "sorted by frequency"),
+    (lambda: br.chisq_test(CYL.value_counts(), p=[0.5, 0.2, 0.3]), "order of frequency"),
     (lambda: br.chisq_test([1, 2, 1], [1, 2]), "paired", "3 and 2"),
     (lambda: br.chisq_test(["a", "a"], ["u", "v"]), "1 by 2"),
     (lambda: br.chisq_test(range(5000), range(5000)), "limit", "cells"),
@@ -153,7 +154,7 @@ REFUSED = [
     (lambda: br.prop_test([0, 0], [4, 5]), "constant"),
     (lambda: br.prop_test(3, 10, p=50), "p=50", "probability"),
     (lambda: br.prop_test(TABLE, 32), "Leave n out"),
-    (lambda: br.binom_test((1 - AM).value_counts()), "sorted by frequency", "success"),
+    (lambda: br.binom_test((1 - AM).value_counts()), "order of frequency", "success"),
     (lambda: br.binom_test([1, 2], [5, 5]), "one group"),
 ]
 
@@ -162,3 +163,37 @@ REFUSED = [
 def test_refusal(case):
     with refuses(*case[1:]):
         case[0]()
+
+
+@pytest.mark.parametrize(
+    "tally",
+    [
+        lambda x: x.value_counts(sort=False),
+        lambda x: x.value_counts(ascending=True),
+        lambda x: x.groupby(x, sort=False).size(),
+        Counter,
+    ],
+)
+def test_no_tally_is_matched_by_position_unless_it_is_in_order(mtcars, tally):
+    with refuses("not by level as in R", "dict"):
+        br.chisq_test(tally(mtcars["cyl"]), p=[0.4, 0.2, 0.4])
+
+
+def test_a_column_of_labels_is_not_taken_for_counts(mtcars):
+    flat = pd.crosstab(mtcars["am"], mtcars["vs"]).reset_index()
+    for table in (flat, flat.rename(columns=str).rename_axis(columns=None)):
+        with refuses("'am'", "rows' labels"):
+            br.fisher_test(table)
+
+
+def test_probabilities_are_not_taken_for_a_factor():
+    with refuses("p=p"):
+        br.chisq_test([20, 30, 50], [0.2, 0.3, 0.5])
+
+
+def test_a_level_that_may_mark_missing_values_warns(d):
+    groups = d["g"].replace("c", "NA")
+    for test, x in ((br.chisq_test, d["flag"]), (br.kruskal_test, d["y"])):
+        with pytest.warns(br.BroomishWarning) as caught:
+            test(x, groups)
+        assert any("'NA'" in str(warning.message) for warning in caught)
