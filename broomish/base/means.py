@@ -12,6 +12,7 @@ from broomish.base.data import ModelData
 from broomish.base.prediction import LinearPredictor, Link
 from broomish.core.arrays import Array
 from broomish.core.errors import BroomishError
+from broomish.formula.frame import OFFSET
 from broomish.formula.language.syntax import Node
 from broomish.formula.newdata import NewRows, PredictionGrid, replay
 from broomish.inputs.vector import Vector
@@ -27,12 +28,12 @@ class Predictors:
     terms: Sequence[frozenset[str]]  # the columns that each term reads
     response: Node | None
     rows: Callable[[dict[str, Vector], int], NewRows]  # from made-up columns and their length
+    mean_offset: float  # of one that was an argument, rather than a term
 
     @classmethod
     def of(cls, prepared: ModelData) -> Predictors:
-        frame, terms, offset = prepared.frame, prepared.design.terms, prepared.call.rows.offset
+        frame, terms = prepared.frame, prepared.design.terms
         nodes = [terms.variables[i].node for i in (*terms.predictors, *terms.offsets)]
-        nodes += [offset] if isinstance(offset, Node) else []
         for node in nodes:
             if not frame.blueprint.is_row_wise(node):
                 raise BroomishError(frame.blueprint.why_not_replayed(node))
@@ -48,7 +49,8 @@ class Predictors:
             frozenset(factors),
             [frozenset(name for i in term for name in read[i]) for term in terms.terms],
             terms.response.node,
-            lambda columns, n: replay(frame, prepared.design, offset, PredictionGrid(columns, n)),
+            lambda columns, n: replay(frame, prepared.design, None, PredictionGrid(columns, n)),
+            float(frame.used[OFFSET].values.mean()) if OFFSET in frame.used else 0,
         )
 
 

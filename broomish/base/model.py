@@ -54,6 +54,19 @@ class FittedModel(Pipeable, Record):
         """None unless the model is `prepared` from an R formula."""
         return None
 
+    @property
+    def original(self) -> Any:
+        """The object that the user holds, for a function of theirs."""
+        return self
+
+    def has(self, member: str) -> bool:
+        """Whether it provides a member, where R's default differs between kinds of model."""
+        try:
+            getattr(self, member)
+        except Unsupported:
+            return False
+        return True
+
     def lacks(self, what: str) -> Unsupported:
         return Unsupported(f"is not supported for {self.kind}, which has no {what}.")
 

@@ -27,6 +27,11 @@ def critical_value(alpha: float, df: float) -> float:
     return -float(special.ndtri(alpha / 2) if math.isinf(df) else lower_t_quantile(alpha / 2, df))
 
 
+def t_tail(t: Any, df: Any) -> Array:
+    """The chance of a larger t, or z where `df` is infinite."""
+    return np.where(np.isinf(df), special.ndtr(-t), special.stdtr(df, -t))
+
+
 @dataclass(frozen=True, eq=False)
 class Parameters:
     """Estimates that follow a t distribution on `df`, or the normal if that is infinite."""
@@ -68,8 +73,7 @@ class Parameters:
 
     @property
     def p_values(self) -> Array:
-        lower = -np.abs(self.statistics)
-        return 2 * (special.ndtr(lower) if math.isinf(self.df) else special.stdtr(self.df, lower))
+        return 2 * t_tail(np.abs(self.statistics), self.df)
 
     def wald_chi_squared(self) -> float:
         """The statistic of the hypothesis that all the parameters are 0."""

@@ -15,8 +15,9 @@ from broomish.formula.language.syntax import Chain, Name, Node
 from broomish.means.estimates import Estimates, EstimatesList
 from broomish.means.functions import LinearFunctions
 from broomish.means.grid import ReferenceGrid, require_known
-from broomish.means.options import SummaryOptions, names_of
+from broomish.means.options import SummaryOptions, names_of, spelt_out
 from broomish.means.scales import Scale
+from broomish.means.weights import averaging_matrix
 
 
 class _Specs(NamedTuple):
@@ -45,13 +46,14 @@ class Averager(NamedTuple):
                 {f"emmeans of {', '.join(own)}": self.of(own, options) for own in sets}
             )
         names, by, method = _read_specs(specs)
-        options = {"by": by, **options}
+        options = {"by": by, **spelt_out(self.verb, options)}
         if method is None:
             return self._means(names, options)
         adjust = {"adjust": options.pop("adjust")} if "adjust" in options else {}
         means = self._means(names, options)
-        shared = {key: options[key] for key in options.keys() & {"infer", "side"}}
-        return EstimatesList(emmeans=means, contrasts=contrast(means, method, **adjust, **shared))
+        shared = {key: options[key] for key in options.keys() & {"infer", "side", "null", "delta"}}
+        contrasts = contrast(means, method, **adjust, **shared)
+        return EstimatesList({self.verb: means, "contrasts": contrasts})
 
     def _means(self, names: Sequence[str], options: dict[str, Any]) -> Estimates:
         grid, settings = self.grid, SummaryOptions().updated(self.verb, options)
@@ -64,7 +66,7 @@ class Averager(NamedTuple):
         shown = list(names_of([*shown, *parents, *self.always_shown]))
         averaged = [name for name, own in grid.levels.items() if len(own) > 1 and name not in shown]
         averaged.sort(key=lambda name: name not in grid.nesting)  # the innermost first
-        averaging, rows = grid.averaging(shown, self.weighting, self.model.case_weights)
+        averaging, rows = averaging_matrix(grid, shown, self.weighting, self.model.case_weights)
         for term in grid.predictors.terms:
             crossed = [name for name in averaged if name in term and name not in grid.nesting]
             if crossed and shown and term >= set(shown):

@@ -14,21 +14,22 @@ import pandas as pd
 from scipy import sparse
 
 from broomish.core import limits
-from broomish.core.checks import call_checked
-from broomish.core.errors import BroomishError, listing, shown
+from broomish.core.checks import call_checked, positions_of, spell_out
+from broomish.core.errors import BroomishError, listing
 from broomish.core.verbs import contrast
 from broomish.inputs.convert import from_python
 from broomish.means.estimates import Estimates, EstimatesList
 from broomish.means.families import Contrasts, contrasts_for
 from broomish.means.functions import LinearFunctions
 from broomish.means.grid import require_known
-from broomish.means.options import SummaryOptions, names_of
+from broomish.means.options import SummaryOptions, names_of, spelt_out
 from broomish.means.report import groups_of
 
 
 def contrast_estimates(
     x: Estimates, *args: Any, combine: bool = False, **options: Any
 ) -> Estimates | EstimatesList:
+    options = spell_out("contrast", _contrast, (x, *args), spelt_out("contrast", options))
     if not (isinstance(options.get("simple"), str) and options["simple"] == "each"):
         return call_checked("contrast", _contrast, (x, *args), options)
     each = {name: contrast(x, *args, **{**options, "simple": name}) for name in x.labels}
@@ -72,9 +73,9 @@ def _contrast(
         raise BroomishError("Every variable is in by, which leaves no means to contrast.")
 
     def family(method: Any, levels: Sequence[str]) -> Contrasts:
-        kept = _positions(include, levels, "include") or range(len(levels))
-        kept = [j for j in kept if j not in (_positions(exclude, levels, "exclude") or ())]
-        controls = _positions(ref, levels, "ref")
+        kept = _positions(include, levels) or range(len(levels))
+        kept = [j for j in kept if j not in (_positions(exclude, levels) or ())]
+        controls = _positions(ref, levels)
         if not set(controls or ()) <= set(kept):
             raise BroomishError("ref names a level that is left out. Include it.")
         own = contrasts_for(
@@ -141,18 +142,8 @@ def _words(column: pd.Series, is_enhanced: bool) -> list[str]:
     return words
 
 
-def _positions(chosen: Any, levels: Sequence[str], option: str) -> list[int] | None:
-    """Of levels that are given by name, or by R's count from 1."""
-    if chosen is None:
-        return None
-    known: dict[Any, int] = {key: j for j, level in enumerate(levels) for key in (j + 1, level)}
-    given = list(chosen) if isinstance(chosen, list | tuple | range) else [chosen]
-    if not given or not all(isinstance(v, str | int | np.integer) and v in known for v in given):
-        raise BroomishError(
-            f"{option}={shown(chosen)} must name levels among {listing(levels, 20)}, or give their "
-            "positions, counted from 1."
-        )
-    return [known[level] for level in given]
+def _positions(chosen: Any, levels: Sequence[str]) -> list[int] | None:
+    return None if chosen is None else positions_of(chosen, levels, "level") or None
 
 
 def _methods(interaction: Any, names: Sequence[str]) -> dict[str, Any]:

@@ -43,11 +43,14 @@ class Estimates(Pipeable):
 
     def test(self, null: Any = 0, **options: Any) -> MeansSummary:
         """The tests without the intervals. R: ``emmeans::test``."""
-        return self.configured("test", null=null, infer=(False, True), **options).report()
+        return self.configured("test", **{**options, "null": null, "infer": (False, True)}).report()
 
     @property
     def table(self) -> pd.DataFrame:
         return self.report().table
+
+    def __getitem__(self, column: str) -> pd.Series:
+        return self.report()[column]
 
     @property
     def coefficients(self) -> pd.DataFrame:

@@ -9,10 +9,11 @@ from fractions import Fraction
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from broomish.core import limits
-from broomish.core.checks import choose
+from broomish.core.checks import choose, positions_of
 from broomish.core.errors import BroomishError, listing
 from broomish.inputs.convert import measurements
 
@@ -103,10 +104,26 @@ def _polynomials(k: int) -> list[list[float]]:
 
 
 def _custom(given: Mapping[Any, Any], levels: Sequence[str]) -> Contrasts:
-    rows = [measurements(weights, f"The contrast {name!r}") for name, weights in given.items()]
+    rows = [
+        measurements(_in_order(own, levels), f"The contrast {name!r}")
+        for name, own in given.items()
+    ]
     if not rows or any(len(row) != len(levels) or not np.isfinite(row).all() for row in rows):
         raise BroomishError(
             f"Each contrast needs a finite coefficient for each of the {len(levels)} means "
             f"{listing(levels)}."
         )
     return Contrasts(list(map(str, given)), sparse.csr_array(np.array(rows)))
+
+
+def _in_order(weights: Any, levels: Sequence[str]) -> Any:
+    """Coefficients that have labels go by them."""
+    if isinstance(weights, pd.Series) and not isinstance(weights.index, pd.RangeIndex):
+        weights = dict(weights.items())
+    if not isinstance(weights, Mapping):
+        return weights
+    named = {
+        levels[j]: own
+        for j, own in zip(positions_of(list(map(str, weights)), levels, "level"), weights.values())
+    }
+    return [named.get(level, 0) for level in levels]

@@ -11,12 +11,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from broomish.base.means import Predictors
 from broomish.core import limits
 from broomish.core.arrays import Array, spread
-from broomish.core.checks import choose
 from broomish.core.errors import BroomishError, listing, suggestion
 from broomish.formula.build import build_frame
 from broomish.formula.design import learn_design, read_predictors
@@ -29,8 +27,6 @@ from broomish.formula.terms import read_terms
 from broomish.inputs.convert import from_python
 from broomish.inputs.vector import Vector, numbers
 from broomish.linalg.qr import factorize
-
-WEIGHTINGS = ("equal", "proportional", "outer", "cells", "flat")
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,41 +118,10 @@ class ReferenceGrid:
     def _determines(self, inner: str, outer: str) -> bool:
         if not len(self.levels[inner]) > len(self.levels[outer]) > 1:
             return False
-        seen = self._counts([inner, outer], None) > 0
+        seen = self.counts([inner, outer], None) > 0
         return np.count_nonzero(seen) == len(self.levels[inner])
 
-    def averaging(
-        self, shown: Sequence[str], weighting: str, case_weights: Array | None
-    ) -> tuple[Any, Array]:
-        """A sparse matrix from the rows to the means for `shown`, and a row that names each."""
-        weights, exists = np.ones(self.shape), np.ones(self.shape, dtype=bool)
-        others = [name for name in self.codes if name not in shown]
-        weighting = choose("weights", weighting, WEIGHTINGS)
-        for inner, parents in self.nesting.items():
-            exists &= (seen := self._counts([inner, *parents], None) > 0)
-            if weighting == "equal" and inner in others:
-                weights /= np.maximum(seen.sum(list(self.levels).index(inner), keepdims=True), 1)
-        if weighting == "proportional":
-            weights *= self._counts(others, case_weights)
-        elif weighting == "outer":
-            weights *= math.prod(self._counts([name], case_weights) for name in others)
-        elif weighting != "equal" and any(
-            len(v) > 1 for k, v in self.levels.items() if k not in shown
-        ):
-            counts = self._counts(list(self.codes), case_weights)
-            weights *= counts if weighting == "cells" else counts > 0
-        rows = np.flatnonzero(exists.ravel(order="F"))
-        cells = np.zeros(len(rows), dtype=np.int64)
-        for name in reversed(shown):
-            cells = cells * len(self.levels[name]) + self.places[name][rows]
-        _, first, cells = np.unique(cells, return_index=True, return_inverse=True)
-        weights = weights.ravel(order="F")[rows]
-        totals = np.bincount(cells, weights)
-        weights /= np.where(totals > 0, totals, 1)[cells]
-        matrix = sparse.csc_array((weights, (cells, rows)), (len(first), exists.size))
-        return matrix, rows[first]
-
-    def _counts(self, names: Sequence[str], weights: Array | None) -> Array:
+    def counts(self, names: Sequence[str], weights: Array | None) -> Array:
         """The cases in each cell of these axes, in an array that broadcasts to the grid."""
         shape = [len(own) if name in names else 1 for name, own in self.levels.items()]
         if not names:
@@ -185,9 +150,8 @@ class ReferenceGrid:
             )
         limits.HELD.check(weights.shape[0] * new.matrix.width, "The matrix of the means")
         total = sum(weights[:, own] @ chunk.T for own, chunk in new.matrix.chunks())
-        return np.asarray(total), weights @ (
-            np.zeros(len(rows)) if new.offset is None else new.offset
-        )
+        offsets = np.zeros(len(rows)) if new.offset is None else new.offset
+        return np.asarray(total), weights @ (offsets + self.predictors.mean_offset)
 
 
 def require_known(names: Sequence[Any], known: Mapping[str, Any], option: str) -> None:

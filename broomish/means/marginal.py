@@ -6,10 +6,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from broomish.base.model import as_model
-from broomish.core.checks import public
+from broomish.core.checks import check_finite, public
 from broomish.core.errors import BroomishError, shown
 from broomish.inference.covariance import covariance_matrix
 from broomish.means.averaging import Averager
@@ -73,8 +71,7 @@ def emmeans(
     fit = as_model(model)
     basis = fit.mean_basis(None if vcov is None else covariance_matrix(fit, vcov))
     grid = ReferenceGrid.of(fit.predictors, at, cov_reduce)
-    if offset is not None and not np.isfinite(offset):
-        raise BroomishError("offset must be a finite number.")
+    check_finite("offset", offset or 0)
 
     def means(averaging: Any) -> LinearFunctions:
         rows, offsets = grid.model_rows(averaging)

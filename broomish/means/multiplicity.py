@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 from scipy import optimize, special, stats
 
-from broomish.base.parameters import critical_value
+from broomish.base.parameters import critical_value, t_tail
 from broomish.core import limits
 from broomish.core.arrays import Array
 from broomish.htests.adjust import ADJUSTMENTS, adjusted
@@ -49,7 +49,7 @@ class Multiplicity:
     @np.errstate(all="ignore")
     def p_values(self, t: Array) -> Array:
         """Large values of `t` are the evidence: it is absolute, or signed as the test's side is."""
-        plain = np.minimum(self.tails * _t_tail(t, self.df), 1)
+        plain = np.minimum(self.tails * t_tail(t, self.df), 1)
         match self.method:
             case "tukey":
                 return range_tail(math.sqrt(2) * t, self.n_means, self.df, upper=True)
@@ -118,10 +118,6 @@ class Multiplicity:
         if t > 0:
             return float(np.mean(np.where(reach > 0, longer, 0)))
         return float(np.mean(np.where(reach > 0, 1, 1 - longer)))
-
-
-def _t_tail(t: Array, df: Array) -> Array:
-    return np.where(np.isinf(df), special.ndtr(-t), special.stdtr(df, -t))
 
 
 @functools.lru_cache(maxsize=4)

@@ -36,7 +36,7 @@ class SummaryOptions:
     side: str | int = 0
 
     def updated(self, verb: str, changes: Mapping[str, Any]) -> SummaryOptions:
-        changes = spell_out(verb, SummaryOptions, (), dict(changes))
+        changes = spelt_out(verb, changes)
         check_arguments(verb, SummaryOptions, (), changes)
         new = replace(self, **changes)
         check_level("level", new.level)
@@ -63,3 +63,8 @@ def names_of(names: str | Sequence[str] | None) -> tuple[str, ...]:
     return tuple(
         dict.fromkeys([names] if isinstance(names, str) else () if names is None else names)
     )
+
+
+def spelt_out(verb: str, options: Mapping[str, Any]) -> dict[str, Any]:
+    """With any abbreviated option under its full name."""
+    return spell_out(verb, SummaryOptions, (), dict(options))

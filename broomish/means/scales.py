@@ -12,7 +12,7 @@ from broomish.base.prediction import Link
 from broomish.core.arrays import Array
 from broomish.core.errors import BroomishError
 from broomish.formula.language.deparser import deparse
-from broomish.formula.language.syntax import Call, Chain, Node, Number, Parens
+from broomish.formula.language.syntax import Call, Chain, Node, Number, Parens, Unary
 from broomish.text.numerals import format_number
 
 # The inverse of each transformation of a response, and that inverse's derivative.
@@ -30,6 +30,7 @@ _INVERSES: dict[str, tuple[Callable[[Array], Array], ...]] = {
     ),
 }
 _LOGS = {2: "log2", 10: "log10"}
+_CODINGS = ("cbind", "factor", "ordered", "cut", "ifelse", "relevel")
 _MEANS = {"binomial": "prob", "poisson": "rate"}
 
 
@@ -50,7 +51,7 @@ class Scale:
         scale = _transformation(response)
         if link is None or link.link == "identity":
             return scale
-        if scale is not None:
+        if scale is not None and "binomial" not in link.family:  # whose response is only a class
             return replace(scale, link=link)
         return cls(link=link, mean_name=_MEANS.get(link.family.removeprefix("quasi"), "response"))
 
@@ -67,7 +68,9 @@ class Scale:
     @property
     def _function_name(self) -> str:
         times = "" if self.times == 1 else f"{format_number(self.times)}*"
-        plus = f"(mu + {format_number(self.plus)})" if self.plus else ""
+        plus = f"(mu {'+' if self.plus > 0 else '-'} {format_number(abs(self.plus))})" * bool(
+            self.plus
+        )
         return "asin(sqrt(mu))" if self.function == "asin.sqrt" else f"{times}{self.function}{plus}"
 
     def of_differences(self) -> Scale | None:
@@ -102,26 +105,35 @@ class Scale:
 
 
 def _transformation(node: Node | None) -> Scale | None:
+    """None for a response that is a variable, or plain arithmetic such as ``y/10`` or ``y - x``."""
     match node:
         case Parens(inner) | Call("I", ((_, inner),)):
             return _transformation(inner)
-        case Chain((Number(1), _), ("/",)):
+        case Chain((Number(1), inner), ("/",)) if _is_plain(inner):
             return Scale("inverse")
-        case Chain((Number(times), Call() as inner), ("*",)):
+        case Chain((Number(times), inner) | (inner, Number(times)), ("*",)):
             scale = _transformation(inner)
-            return scale and replace(scale, times=times)
-        case Call("asin", ((_, Call("sqrt")),)):
+            return scale and replace(scale, times=times * scale.times)
+        case Call("asin", ((_, Call("sqrt", ((_, inner),))),)) if _is_plain(inner):
             return Scale("asin.sqrt")
         case Call("log", (first, (None | "base", Number(2 | 10 as base)))):
             return _transformation(Call(_LOGS[int(base)], (first,)))
-        case Call(name, ((_, Chain((_, Number(plus)) | (Number(plus), _), ("+",))),)) if (
-            name in _INVERSES
-        ):
-            return Scale(name, plus)
-        case Call(name, ((_, inner),)) if name in _INVERSES and _transformation(inner) is None:
+        case Call(name, ((_, inner),)) if name in _INVERSES and _is_plain(inner):
+            match inner:
+                case Chain((_, Number(plus)) | (Number(plus), _), ("+",)):
+                    return Scale(name, plus)
+                case Chain((_, Number(minus)), ("-",)):
+                    return Scale(name, -minus)
             return Scale(name)
-        case Call(name) if name not in ("cbind", "factor", "ordered", "cut", "ifelse", "relevel"):
-            return None if name.startswith("as.") else Scale(deparse(node))
-        case Chain(_, ("^",)):
-            return Scale(deparse(node))
-    return None
+    return None if node is None or _is_plain(node) else Scale(deparse(node))
+
+
+def _is_plain(node: Node | None) -> bool:
+    match node:
+        case Call("I", ((_, inner),)):
+            return _is_plain(inner)
+        case Call(name):
+            return name in _CODINGS or name.startswith("as.")
+        case Chain(_, ("^",)) | Chain((Number() | Unary(Number()), _), ("/",)):
+            return False
+    return node is not None and all(map(_is_plain, node.children))

@@ -107,7 +107,6 @@ def TukeyHSD(
         if label not in terms:
             raise BroomishError(
                 f"TukeyHSD() compares the levels of factors. This model estimates "
-                f""
                 f"{listing(terms) or 'none'}.{suggestion(label, terms)} For a numeric code, fit "
                 "factor(x)."
             )

@@ -179,3 +179,14 @@ def test_the_results_of_our_own_models(mtcars):
         sm.stats.anova_lm(model.results)
     with refuses("pass m itself"):
         br.augment(br.lm("mpg ~ log(wt)", mtcars).results, newdata=mtcars)
+
+
+def test_a_covariance_function_is_given_the_results(mtcars):
+    results = smf.ols("mpg ~ wt", mtcars).fit()
+    own, ours = (br.tidy(results, vcov=f) for f in (lambda r: r.cov_HC3, br.vcovHC))
+    pd.testing.assert_frame_equal(own, ours)
+
+
+def test_a_robust_covariance_of_a_negative_binomial_is_refused(mtcars):
+    with refuses("vcovHC() is not supported", "cov_type="):
+        br.vcovHC(smf.negativebinomial("hp ~ wt", mtcars).fit(disp=0))

@@ -90,3 +90,8 @@ def test_the_range_of_two_is_t_far_into_the_tail(df):
     np.testing.assert_allclose(
         range_tail(q, 2, df, True), 2 * stats.t.sf(q / 2**0.5, df), rtol=1e-9
     )
+
+
+def test_the_table_takes_no_options_of_coefficients(d):
+    with refuses("shows no coefficients", "Anova(vcov=)"):
+        br.tidy(br.aov("y ~ g", d), vcov="HC1")

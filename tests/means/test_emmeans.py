@@ -2,6 +2,7 @@
 
 import contextlib
 import pickle
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -66,6 +67,8 @@ def test_tukeys_method_gives_way_where_it_does_not_apply(m):
     [
         ("log(y, 10)", lambda v: 10**v),
         ("I(log(y))", np.exp),
+        ("log(y - 0.25)", lambda v: np.exp(v) + 0.25),
+        ("log(y) * 100", lambda v: np.exp(v / 100)),
         ("I(1/y)", np.reciprocal),
         ("asin(sqrt(y/200))", lambda v: np.sin(v) ** 2),
     ],
@@ -79,7 +82,19 @@ def test_a_response_is_transformed_back_however_it_is_written(d, response, inver
     assert (back["lower.CL"] < back["upper.CL"]).all()
 
 
-@pytest.mark.parametrize("response", ["I(y^2)", "log(y, 3)", "rank(y)", "scale(y)", "log(log(y))"])
+@pytest.mark.parametrize(
+    "response",
+    [
+        "I(y^2)",
+        "log(y, 3)",
+        "rank(y)",
+        "scale(y)",
+        "log(log(y))",
+        "1/sqrt(y)",
+        "-1/y",
+        "log(y) + 1",
+    ],
+)
 def test_a_transformation_with_no_known_inverse_is_not_taken_for_none(d, response):
     with refuses("cannot be undone"):
         br.emmeans(br.lm(f"{response} ~ g", d), "g", type="response")
@@ -184,3 +199,21 @@ def test_any_value_of_an_option_gives_an_answer_or_our_error(m, option):
     for value in WRONG:
         with contextlib.suppress(br.BroomishError):
             repr(br.contrast(means, **{"method": "trt.vs.ctrl", "adjust": "sidak", option: value}))
+
+
+@pytest.mark.parametrize("options", [{"null": 2}, {"delta": 2}, {"adj": "none"}, {"sid": ">"}])
+def test_options_reach_the_contrasts_however_they_are_asked_for(m, options):
+    plain, means = br.emmeans(m, "pairwise ~ g").contrasts, br.emmeans(m, "g")
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # of Tukey's method, in a one-sided test
+        asked = br.emmeans(m, "pairwise ~ g", **options).contrasts
+        assert repr(asked) == repr(br.pairs(means, **options)) != repr(plain)
+
+
+@pytest.mark.parametrize("labelled", [dict, pd.Series])
+def test_coefficients_with_labels_go_by_them(m, labelled):
+    means = br.emmeans(m, "g")
+    by_label = br.contrast(means, {"k": labelled({"c": 1, "a": -1})})
+    assert by_label["estimate"].item() == br.contrast(means, {"k": [-1, 0, 1]})["estimate"].item()
+    with refuses("no level 'z'"):
+        br.contrast(means, {"k": labelled({"z": 1, "a": -1})})

@@ -21,7 +21,7 @@ from broomish.adapters.statsmodels.term_names import level_name
 from broomish.base.model import FittedModel, class_predictions
 from broomish.base.parameters import Likelihood, Parameters
 from broomish.base.prediction import PredictOptions
-from broomish.core.arrays import Columns
+from broomish.core.arrays import Array, Columns
 from broomish.core.errors import BroomishError
 from broomish.inference.predict import predict_model
 from broomish.inputs.table import Table
@@ -43,6 +43,12 @@ class NegativeBinomial(Generalized):
     @property
     def n_free(self) -> int:
         return int(np.count_nonzero(self.covariance.diagonal()[: self.width] != 0))
+
+    @property
+    def scores(self) -> Array:
+        if len(self.estimates) > self.width:
+            raise self.lacks("scores for its alpha. Fit it with cov_type= instead")
+        return super().scores
 
     @property
     def likelihood(self) -> Likelihood:

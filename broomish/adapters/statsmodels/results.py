@@ -43,6 +43,10 @@ class Adapted(FittedModel):
         return f"statsmodels' {type(self.results.model).__name__}"
 
     @property
+    def original(self) -> Any:
+        return self.results
+
+    @property
     def source(self) -> Any:
         """The statsmodels model, for whatever needs its data."""
         if self.results.model.endog is None:
@@ -158,7 +162,9 @@ class Adapted(FittedModel):
                 "These results hold their offset as a vector, which has no values for new rows. "
                 "Fit with broomish's glm() and an offset() term."
             )
-        frame = table.frame
+        return self._rows_of(table.frame)
+
+    def _rows_of(self, frame: pd.DataFrame) -> NewRows:
         if self.design.spec is None and list(frame) == list(range(self.width)):  # from an array
             frame = frame.set_axis(self.design.names, axis=1)
         x = self.design.matrix(frame)
@@ -179,10 +185,13 @@ class Adapted(FittedModel):
             for name in factors:  # the formula knows these levels by their Python values
                 known, first = np.unique(values[name].values, return_index=True)
                 frame[name] = arrays[name].take(first[np.searchsorted(known, columns[name].values)])
-            return self.new_rows(Table(frame))
+            return self._rows_of(frame)
 
         read = [frozenset(mentioned(arrays, codes)) for codes in terms]
-        return Predictors(values, factors, read, r_expression(str(self.source.endog_names)), rows)
+        response, offset = r_expression(str(self.source.endog_names)), self.offset
+        return Predictors(
+            values, factors, read, response, rows, 0 if offset is None else offset.mean()
+        )
 
     def new_response(self, table: Table) -> Array | None:
         if (name := self.response_name) in table:
