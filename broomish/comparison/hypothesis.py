@@ -113,7 +113,7 @@ def _estimable(parameters: Parameters, singular_ok: bool) -> Parameters:
 
 def _has_plain_squares(model: FittedModel) -> bool:
     """Results of statsmodels may have a robust covariance, from which no RSS follows."""
-    if not hasattr(model, "least_squares"):
+    if not model.has("least_squares"):
         return False
     fit = model.least_squares
     plain = fit.dispersion * fit.factor.unscaled_covariance().diagonal()

@@ -59,7 +59,7 @@ def Anova(
     test = choose("test_statistic", tests[0] if test_statistic is None else test_statistic, tests)
     if test == "Wald":
         return _wald_table(fit, kind, "Chisq", vcov)
-    if is_linear(fit) and (vcov is not None or not hasattr(fit, "least_squares")):
+    if is_linear(fit) and (vcov is not None or not fit.has("least_squares")):
         return _wald_table(fit, kind, "F", vcov)
     if vcov is not None:
         raise BroomishError(f"The {test} test uses no covariance. Add test_statistic='Wald'.")

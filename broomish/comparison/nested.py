@@ -17,8 +17,8 @@ from broomish.comparison.anova import require_same_cases
 from broomish.comparison.deviances import models_table
 from broomish.comparison.single_terms import read_scope, with_terms
 from broomish.comparison.wald import error_df, joint_statistic, wald_columns
-from broomish.core.checks import choose, public
-from broomish.core.errors import BroomishError, listing, shown, suggestion, warn
+from broomish.core.checks import choose, positions_of, public
+from broomish.core.errors import BroomishError, warn
 from broomish.formula.language.parser import parse_formula
 from broomish.formula.terms import Terms, update_formula
 from broomish.inference.covariance import parameters_under
@@ -44,8 +44,9 @@ def waldtest(model: Any, *others: Any, vcov: Any = None, test: str | None = None
     >>> br.waldtest(br.lm("mpg ~ wt + hp", mtcars), "hp", vcov="HC3")["F"].round(3).tolist()
     [nan, 11.461]
     """
-    models = _models(model, others)
-    default = "F" if hasattr(models[0], "influence") else "Chisq"
+    is_bare = not others and not as_model(model).prepared.design.terms.has_intercept
+    models = _models(model, [". ~ 0"] if is_bare else others)
+    default = "F" if models[0].has("influence") else "Chisq"
     test = choose("test", default if test is None else test, ("F", "Chisq"))
     if len(models) > 2 and isinstance(vcov, pd.DataFrame | np.ndarray):
         raise BroomishError("One matrix cannot serve several pairs. Give vcov as a function.")
@@ -139,13 +140,9 @@ def _changed(model: FittedModel, change: Any) -> FittedModel:
 
 
 def _term_position(terms: Terms, term: Any) -> int:
-    if is_integer(term) and 1 <= term <= len(terms.labels):
-        return int(term) - 1
     if isinstance(term, str):
         named = read_scope(terms, term).identities
         if len(named) == 1 and named[0] in terms.identities:
             return terms.identities.index(named[0])
-    raise BroomishError(
-        f"The model has no term {shown(term)}.{suggestion(str(term), terms.labels)} Give one of "
-        f"{listing(terms.labels, 12)}, its number from 1, or a formula."
-    )
+    (position,) = positions_of([term], terms.labels, "term")
+    return position

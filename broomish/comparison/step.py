@@ -180,7 +180,7 @@ def _path_table(model: FittedModel, stages: list[_Stage], search: _Search) -> pd
     changes, fits, criteria = zip(*stages)
     ranks, deviances = map(np.array, zip(*fits))
     df = np.diff(model.nobs - ranks, prepend=np.nan)
-    is_cp = search.scoring.scale and hasattr(model, "least_squares")
+    is_cp = search.scoring.scale and model.has("least_squares")
     columns = {
         "Step": changes,
         "Df": np.abs(df) if search.as_mass else df,

@@ -66,4 +66,4 @@ def wald_columns(test: str, statistics: Array, df: Array, error: Any) -> dict[st
 
 def is_linear(model: FittedModel) -> bool:
     """Whether it is like an `lm` or `rlm`, which car tests by F."""
-    return hasattr(model, "influence") and model.influence.has_normal_errors
+    return model.has("influence") and model.influence.has_normal_errors

@@ -8,10 +8,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
 from broomish.base.model import as_model
-from broomish.base.parameters import critical_value
+from broomish.base.parameters import critical_value, t_tail
 from broomish.core.checks import check_count, public
 from broomish.core.errors import BroomishError
 from broomish.core.verbs import Pipeable
@@ -81,5 +80,5 @@ def outlierTest(model: Any, cutoff: float = 0.05, n_max: int = 10, order: bool =
         rows = sizes.argmax(keepdims=True)
     largest = rows[np.argsort(-sizes[rows], kind="stable")[:n_max]]
     chosen = residuals.iloc[largest if order else np.sort(largest)]
-    p = 2 * (special.ndtr(-chosen.abs()) if math.isinf(df) else special.stdtr(df, -chosen.abs()))
+    p = pd.Series(2 * t_tail(chosen.abs(), df), chosen.index, name=chosen.name)
     return Outliers(chosen, p, (n * p).where(n * p <= 1), is_found, cutoff)

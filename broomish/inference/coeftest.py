@@ -69,6 +69,10 @@ def coeftest(
     """
     fit = as_model(model)
     if not callable(vcov):
+        if unused := options.keys() & {"type", "cluster", "lag"}:
+            raise BroomishError(
+                f"{unused.pop()}= needs a function as vcov, such as vcov=vcovHC or vcovCL."
+            )
         check_arguments("coeftest", lambda model, vcov, df: None, (), options)
     parameters = coefficients_under(fit, partial(vcov, **options) if options else vcov)
     if vcov is not None:

@@ -12,8 +12,7 @@ import pandas as pd
 from broomish.base.model import as_model
 from broomish.base.parameters import Parameters
 from broomish.core.arrays import Array
-from broomish.core.checks import check_level, public
-from broomish.core.errors import BroomishError, listing, suggestion
+from broomish.core.checks import check_level, positions_of, public
 from broomish.inference.covariance import parameters_under
 from broomish.text.numerals import format_numbers
 
@@ -56,18 +55,7 @@ def pick_coefficients(names: Sequence[str], parm: Any) -> Array:
     """The positions of the coefficients with these names, or these numbers counted from 1."""
     if parm is None:
         return np.arange(len(names))
-    positions = []
-    for wanted in parm if pd.api.types.is_list_like(parm) else [parm]:
-        if pd.api.types.is_integer(wanted) and 1 <= wanted <= len(names):
-            positions.append(wanted - 1)
-        elif isinstance(wanted, str) and wanted in names:
-            positions.append(names.index(wanted))
-        else:
-            raise BroomishError(
-                f"There is no coefficient {wanted!r}.{suggestion(str(wanted), names)} Give one of "
-                f"{listing(names, 12)}, or a position counted from 1."
-            )
-    return np.array(positions, dtype=int)
+    return np.array(positions_of(parm, names, "coefficient"), dtype=int)
 
 
 def limits_frame(

@@ -90,7 +90,7 @@ def parameters_under(model: FittedModel, vcov: Any) -> Parameters:
 
 def _called(function: Callable[[Any], Any], model: FittedModel) -> Any:
     try:
-        return function(model)
+        return function(model.original)
     except TypeError as error:
         raise BroomishError(f"The function given as vcov failed on the model: {error}") from error
 

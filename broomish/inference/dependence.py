@@ -62,7 +62,7 @@ def vcovCL(
     """
     fit = as_model(model)
     equations = fit.sandwich
-    default = "HC1" if hasattr(fit, "least_squares") else "HC0"
+    default = "HC1" if fit.has("least_squares") else "HC0"
     kind = choose("type", default if type is None else type, ("HC0", "HC1", "HC2", "HC3"))
     if equations.df_residual <= 0:
         raise BroomishError("The fit has no residual degrees of freedom. Fit fewer terms.")

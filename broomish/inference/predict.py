@@ -7,13 +7,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import is_integer, is_list_like
 
 from broomish.base.model import FittedModel, as_model
 from broomish.base.prediction import PredictOptions
 from broomish.core.arrays import Array, Columns
-from broomish.core.checks import check_level
-from broomish.core.errors import BroomishError, listing, shown, suggestion
+from broomish.core.checks import check_level, positions_of
+from broomish.core.errors import BroomishError
 from broomish.formula.language.scope import Environment, Scope
 from broomish.formula.row_options import per_row_numbers, read_per_row
 from broomish.inputs.table import Table
@@ -70,23 +69,11 @@ def _predict_terms(
 
 
 def _term_positions(terms: Any, labels: list[str]) -> list[int]:
-    if terms is None:
-        return list(range(len(labels)))
-    positions = []
-    for term in terms if is_list_like(terms) else [terms]:
-        if isinstance(term, str) and term in labels:
-            positions.append(labels.index(term))
-        elif is_integer(term) and 1 <= term <= len(labels):
-            positions.append(int(term) - 1)
-        else:
-            raise BroomishError(
-                f"The model has no term {shown(term)}.{suggestion(str(term), labels)} Give "
-                f"positions from 1, or choose from {listing(labels, 20)}."
-            )
-    return positions
+    return list(range(len(labels))) if terms is None else positions_of(terms, labels, "term")
 
 
 def _weights(given: Any, table: Table) -> Array | None:
+    given = given.lstrip(" ~") if isinstance(given, str) else given  # R's form is a formula
     if (option := read_per_row(given, "weights")) is None:
         return None
     scope = Scope(table, Environment.of(None))

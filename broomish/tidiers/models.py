@@ -11,6 +11,7 @@ from broomish.base.model import as_model
 from broomish.base.summary import Summary
 from broomish.core.arrays import Columns
 from broomish.core.checks import check_arguments, check_level
+from broomish.core.errors import BroomishError
 from broomish.core.verbs import glance, tidy
 from broomish.inference.covariance import parameters_under
 from broomish.tidiers.assemble import one_row
@@ -48,7 +49,13 @@ def tidy_columns(
         for name in columns.keys() & {"estimate", "conf.low", "conf.high"}:
             with np.errstate(over="ignore"):
                 columns[name] = np.where(kept, columns[name], np.exp(columns[name]))
-    return model.tidied({**columns, **parameters.trailing}, **own)
+    table = model.tidied({**columns, **parameters.trailing}, **own)
+    if "estimate" not in table and (conf_int or exponentiate or vcov is not None):
+        raise BroomishError(
+            f"tidy() of {model.kind} shows no coefficients, so it takes no conf_int, exponentiate "
+            "or vcov. Use confint(), coeftest() or Anova(vcov=)."
+        )
+    return table
 
 
 def tidy_model(

@@ -212,7 +212,7 @@ REFUSALS = [
     (lambda: br.lrtest(M, br.lm("log(mpg) ~ wt", D)), "different responses"),
     (lambda: br.lrtest(SMALL, br.lm("mpg ~ wt + hp", GAPS)), "same rows"),
     (lambda: br.lrtest(br.glm("carb ~ wt", "quasipoisson", D)), "no likelihood"),
-    (lambda: br.coeftest(M, type="HC1"), "no argument 'type'"),
+    (lambda: br.coeftest(M, type="HC1"), "type= needs a function"),
     (lambda: br.coeftest(M, lambda m: 1), "a row and a column"),
     (lambda: br.Anova(br.lm("mpg ~ wt + I(2 * wt)", D), vcov="HC0"), "are aliased"),
     (lambda: br.Anova(M, type=1), "anova() for type 1"),
@@ -244,3 +244,8 @@ REFUSALS = [
 def test_bad_input_is_refused(request_, words):
     with refuses(words):
         request_()
+
+
+def test_the_default_wald_test_without_an_intercept_is_of_every_coefficient(mtcars):
+    model = br.lm("mpg ~ 0 + wt + hp", mtcars)
+    assert br.waldtest(model)["F"].iloc[1] == pytest.approx(br.glance(model)["statistic"].item())

@@ -50,7 +50,7 @@ def test_control_is_kept_by_update():
         (lambda: br.predict(M, sefit=True), "Did you mean 'se_fit'?"),
         (lambda: br.predict(M, se="yes"), "True or False"),
         (lambda: br.predict(M, type="terms", terms="w"), "no term 'w'"),
-        (lambda: br.predict(M, type="terms", terms=0), "positions from 1"),
+        (lambda: br.predict(M, type="terms", terms=0), "a position counted from 1"),
         (lambda: br.predict(M, terms="wt"), "type='terms'"),
         (lambda: br.rstandard(G, type="predictive"), "least-squares"),
         (lambda: br.summary(M, dispersion=2), "no dispersion"),

@@ -84,10 +84,10 @@ class Stratum:
             text += f"Residual standard error: {format_number(math.sqrt(self.mean_square))}\n"
         if not self.has_terms:
             return text
-        # Columns that no row has count in a model of one stratum, as its coefficients do.
-        present = self.factor.norms > 0 if self.is_partial else self.factor.norms >= 0
-        if lost := present.sum() - self.factor.rank:
-            text += f"{lost} out of {present.sum()} effects not estimable\n"
+        # One of several strata counts only the columns that reach into it.
+        count = np.count_nonzero(self.factor.norms) if self.is_partial else len(self.factor.norms)
+        if lost := count - self.factor.rank:
+            text += f"{lost} out of {count} effects not estimable\n"
         cosines = np.triu(self.factor.triangle, 1) / self.factor.norms[self.factor.kept]
         balance = "are balanced" if np.abs(cosines).max() < 1e-8 else "may be unbalanced"
         return f"{text}Estimated effects {balance}\n"
