@@ -240,8 +240,9 @@ def _log_nct(x: Array, df: Array, ncp: Array) -> Array:
         wider = _scipy("nct", "cdf", x * np.sqrt(1 + 2 / df), df + 2, ncp)
         return df / x * (wider - _scipy("nct", "cdf", x, df, ncp))
 
-    # Far out on the short side, SciPy's density may be NaN, or rounding noise around 0.
-    density = _scipy("nct", "pdf", x, df, ncp)
+    # Far out on the short side, SciPy's density may overflow, or be NaN or noise around 0.
+    is_safe = (x * ncp >= 0) | (np.abs(x) < 1) | (df < 300)
+    density = mend(np.nan, is_safe, partial(_scipy, "nct", "pdf"), x, df, ncp)
     return np.log(np.maximum(mend(density, np.isnan(density), from_tails, x, df, ncp), 0))
 
 

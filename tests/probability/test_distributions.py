@@ -84,3 +84,8 @@ def test_a_law_needs_only_its_tail_and_inverse():
     x, shape = np.array([0.5, 9]), np.array(2.0)
     logs = law.probability(x, shape, upper=True, log=True)
     np.testing.assert_allclose(law.quantile(logs, shape, upper=True, log=True), x)
+
+
+def test_the_noncentral_t_has_a_density_on_its_short_side_with_many_df():
+    x = np.linspace(-6, 12, 721)
+    assert br.dt(x, 600, ncp=2.5).sum() * (x[1] - x[0]) == pytest.approx(1, abs=1e-9)
