@@ -240,9 +240,14 @@ def _log_nct(x: Array, df: Array, ncp: Array) -> Array:
         wider = _scipy("nct", "cdf", x * np.sqrt(1 + 2 / df), df + 2, ncp)
         return df / x * (wider - _scipy("nct", "cdf", x, df, ncp))
 
+    def near_zero(x: Array, df: Array, ncp: Array) -> Array:
+        """Where `from_tails` would divide 0 by 0."""
+        return np.exp(-ncp * ncp / 2) * special.poch(df / 2, 0.5) / np.sqrt(np.pi * df)
+
     # Far out on the short side, SciPy's density may overflow, or be NaN or noise around 0.
     is_safe = (x * ncp >= 0) | (np.abs(x) < 1) | (df < 300)
     density = mend(np.nan, is_safe, partial(_scipy, "nct", "pdf"), x, df, ncp)
+    density = mend(density, np.isnan(density) & (np.abs(x) < 1e-9), near_zero, x, df, ncp)
     return np.log(np.maximum(mend(density, np.isnan(density), from_tails, x, df, ncp), 0))
 
 
