@@ -12,5 +12,6 @@ matplotlib.use("Agg")
 @pytest.fixture(autouse=True)
 def _example_names(doctest_namespace):
     doctest_namespace.update(br=broomish, mtcars=broomish.data("mtcars"))
+    broomish.set_seed(None)
     yield
     pyplot.close("all")

@@ -27,6 +27,12 @@ def spread(values: Any, places: Array, length: int, fill: float = np.nan) -> Any
     return result
 
 
+def members_of(codes: Array) -> list[Array]:
+    """The positions that have each code, in the order of the codes."""
+    order = np.argsort(codes, kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(codes[order])) + 1) if len(codes) else []
+
+
 def weigh(values: Array, weights: Array | None) -> Array:
     """Scale each row so that plain least squares becomes weighted least squares."""
     return values if weights is None else values * np.sqrt(weights)

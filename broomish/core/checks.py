@@ -83,6 +83,14 @@ def positions_of(wanted: Any, names: Sequence[str], kind: str) -> list[int]:
     return positions
 
 
+def check_function(option: str, function: Any, takes: str, /, *args: Any, **kwargs: Any) -> None:
+    """Refuse what could not be called with arguments like these, which `takes` describes."""
+    try:
+        inspect.signature(function).bind(*args, **kwargs)
+    except (TypeError, ValueError) as error:
+        raise BroomishError(f"{option} must be a function of {takes}: {error}.") from None
+
+
 class _Kind(NamedTuple):
     words: str
     fits: Callable[[Any], object]

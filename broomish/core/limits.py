@@ -41,4 +41,8 @@ TABLE_TOTAL = Limit(10_000_000, "cases", "At this size the chi-squared test is a
 EXACT_RANKS = Limit(20_000_000, "steps", "Pass exact=False, which is accurate at this size.")
 CELLS = Limit(10_000_000, "cells", "Check for a measurement that is taken as a factor.")
 EXACT_TABLE = Limit(15_000_000, "steps", "Pass simulate_p_value=True, or use chisq_test().")
+SHUFFLED = Limit(20_000_000, "values", "Use np.random.default_rng(seed).permutation().")
+WEIGHED = Limit(1_000_000_000, "values times draws", "Use np.random.default_rng(seed).choice().")
+CANDIDATES = Limit(40, "candidates", "Use method='forward' or 'backward', or force some in or out.")
+BEST = Limit(100, "models of each size", "Keep fewer.")
 REPS = Limit(1_000_000, "replicates", "A few thousand are enough for most intervals.")

@@ -10,7 +10,7 @@ from decimal import Context
 import numpy as np
 import pandas as pd
 
-from broomish.core.arrays import Array
+from broomish.core.arrays import Array, members_of
 from broomish.core.checks import choose
 from broomish.core.verbs import Pipeable
 from broomish.formula.language.deparser import deparse
@@ -61,8 +61,7 @@ def groups_of(labels: pd.DataFrame, by: Sequence[str]) -> list[Array]:
     for name in reversed(by):
         codes, distinct = pd.factorize(labels[name])
         cells = cells * len(distinct) + codes
-    order = np.argsort(cells, kind="stable")
-    return np.split(order, np.flatnonzero(np.diff(cells[order])) + 1)
+    return members_of(cells)
 
 
 @np.errstate(all="ignore")

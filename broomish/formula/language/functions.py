@@ -6,6 +6,7 @@ Each takes `Vector` arguments under R's names, with underscores for dots; None i
 from __future__ import annotations
 
 import functools
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -31,6 +32,8 @@ from broomish.formula.language.operators import (
 from broomish.formula.language.splines import bs, ns
 from broomish.formula.language.syntax import Call
 from broomish.inputs.vector import Vector, matrix, numbers, relabel, text
+from broomish.probability.sampling import sample_positions
+from broomish.probability.stream import drawing
 from broomish.text.numerals import round_decimal
 
 Builtin = Callable[..., Vector]
@@ -198,6 +201,25 @@ def rep(x: Vector, times: Vector | None = None, each: Vector | None = None) -> V
     return x.take(spread(rows, counts.astype(np.intp)))
 
 
+def sample(
+    x: Vector,
+    size: Vector | None = None,
+    replace: Vector | None = None,
+    prob: Vector | None = None,
+) -> Vector:
+    """A lone number n stands for 1 to n."""
+    is_count = len(x) == 1 and not x.is_coded and 1 <= x.values.item(0) < math.inf
+    n = int(x.values.item(0)) if is_count else len(x)
+    wanted = n if size is None else int(max(scalar(size, "size"), 0))
+    limits.RANGE_LENGTH.check(wanted, "sample()")
+    weights = None if prob is None else numeric(prob).ravel()
+    with drawing() as stream:
+        positions = sample_positions(
+            stream, n, wanted, replace is not None and bool(scalar(replace, "replace")), weights
+        )
+    return numbers(positions + 1, "integer") if is_count else x.take(positions)
+
+
 def _end(is_head: bool) -> Builtin:
     """`head` or `tail`. A negative `n` counts the rows to leave out."""
 
@@ -238,8 +260,13 @@ SUMMARIES: dict[str, Builtin] = {
 }
 """The functions that reduce a sample to a few numbers."""
 
-POSITIONAL = frozenset({"rank", "cumsum", "diff", "which", "c", "rep", "seq", "head", "tail"})
+POSITIONAL = frozenset(
+    {"rank", "cumsum", "diff", "which", "c", "rep", "seq", "head", "tail", "sample"}
+)
 """The functions whose result at one position depends on the others."""
+
+ROW_BY_ROW = frozenset({*_ELEMENTWISE, "I", "offset", "log", "factor", "as.factor"}) - POSITIONAL
+"""The functions that learn nothing from the other rows, unless it is a factor's levels."""
 
 _WITH_SETTINGS = frozenset({"factor", "ordered", "relevel", "cut", "scale", "bs", "ns", "C"})
 
@@ -268,6 +295,7 @@ FUNCTIONS: dict[str, Builtin] = {
     "cbind": cbind,
     "seq": seq,
     "rep": rep,
+    "sample": sample,
     "head": _end(is_head=True),
     "tail": _end(is_head=False),
     "C": codings.C,

@@ -1,0 +1,160 @@
+"""Positions drawn as R's ``sample`` draws them, but counted from 0.
+
+``?sample`` and ``?Random`` give the methods. Their use of the stream is read off R's outputs.
+"""
+
+from __future__ import annotations
+
+import operator
+
+import numpy as np
+import pandas as pd
+
+from broomish.core import limits
+from broomish.core.arrays import Array
+from broomish.core.errors import BroomishError
+from broomish.probability.stream import Stream
+
+_BLOCK = 2**18
+
+
+def sample_positions(
+    stream: Stream, n: int, size: int, replace: bool = False, weights: Array | None = None
+) -> Array:
+    limits.HELD.check(size, "The sample")
+    if size > n and not (replace and n):
+        raise BroomishError(
+            f"Cannot take {size:,} from {n:,} without replacement. Take fewer, or pass "
+            "replace=True."
+        )
+    if size == 0:
+        return np.empty(0, dtype=np.int64)
+    if weights is not None:
+        return _weighted(stream, _checked(weights, n, 1 if replace else size), size, replace)
+    if replace:
+        return with_replacement(stream, n, size)
+    if n > 10**7 and size <= n / 2:
+        return _without_repeats(stream, n, size)
+    limits.SHUFFLED.check(n, "A sample of over half the values")
+    return without_replacement(stream, n, size)[0]
+
+
+def with_replacement(stream: Stream, n: int, size: int) -> Array:
+    """Each candidate is just enough random bits, and is rejected if it is n or more."""
+    bits = (n - 1).bit_length()
+    width, positions, filled = bits // 16 + 1, np.empty(size, dtype=np.int64), 0
+    while filled < size:
+        wanted = min(size - filled, _BLOCK)
+        pieces = (stream.peek((wanted * 2**bits // n + 16) * width) * 65536).astype(np.int64)
+        candidates = pieces[::width]
+        for j in range(1, width):
+            candidates = candidates << 16 | pieces[j::width]
+        candidates &= 2**bits - 1
+        accepted = np.flatnonzero(candidates < n)[:wanted]
+        stream.take(width * (accepted[-1] + 1 if len(accepted) == wanted else len(candidates)))
+        positions[filled : filled + len(accepted)] = candidates[accepted]
+        filled += len(accepted)
+    return positions
+
+
+def without_replacement(stream: Stream, n: int, size: int, reps: int = 1) -> Array:
+    """A row for each sample. The last of those left moves into the place of each that is drawn."""
+    places = np.array([_places(stream, n, size) for _ in range(reps)])
+    if reps < 16:
+        return np.array([_moved(row.tolist(), n) for row in places])
+    left, starts = np.tile(np.arange(n), reps), np.arange(reps) * n
+    for step, column in enumerate(places.T, 1):  # all the samples at once
+        at = starts + column
+        column[:], left[at] = left[at], left[starts + n - step]
+    return places
+
+
+def _places(stream: Stream, n: int, size: int) -> list[int]:
+    """One under n, one under n - 1, and so on.
+
+    Whether a candidate is rejected depends on how many came before it, so this is a loop.
+    """
+    places: list[int] = []
+    last = n - size
+    while n > last:
+        bits = (n - 1).bit_length()
+        width, stop, mask = bits // 16 + 1, max(last, 2**bits // 2), 2**bits - 1
+        pieces = (stream.peek(width * (2 * min(n - stop, _BLOCK) + 8)) * 65536).astype(np.int64)
+        candidates = (pieces if width == 1 else pieces[::2] << 16 | pieces[1::2]) & mask
+        remaining = iter(candidates.tolist())
+        for place in remaining:
+            if place < n:
+                places.append(place)
+                if (n := n - 1) == stop:
+                    break
+        stream.take(width * (len(candidates) - operator.length_hint(remaining)))
+    return places
+
+
+def _moved(places: list[int], n: int) -> list[int]:
+    left = list(range(n))
+    for step, place in enumerate(places):
+        places[step], left[place] = left[place], left[n - 1 - step]
+    return places
+
+
+def _without_repeats(stream: Stream, n: int, size: int) -> Array:
+    """From a huge population, a position that comes again is simply drawn again."""
+    drawn = np.empty(0, dtype=np.int64)
+    while len(drawn) < size:
+        drawn = pd.unique(np.append(drawn, with_replacement(stream, n, size - len(drawn))))
+    return drawn
+
+
+def _checked(weights: Array, n: int, needed: int) -> Array:
+    if len(weights) != n:
+        raise BroomishError(
+            f"There are {len(weights)} probabilities for {n} values. Give one each."
+        )
+    if not (weights >= 0).all() or np.count_nonzero(weights) < needed:
+        raise BroomishError(
+            f"The probabilities must be 0 or more and not missing, and {needed} or more must be "
+            "positive."
+        )
+    return np.asarray(weights / weights.cumsum()[-1])
+
+
+def _weighted(stream: Stream, chances: Array, size: int, replace: bool) -> Array:
+    """By inversion, over the values in order of falling probability."""
+    n = len(chances)
+    if (replace or size == 1) and np.count_nonzero(n * chances > 0.1) > 200:
+        raise BroomishError(
+            "R's draws with prob from over 200 values cannot be reproduced. For other draws use "
+            "np.random.default_rng(seed).choice(x, size, p=prob)."
+        )
+    limits.WEIGHED.check(n * (1 if replace else size), "A weighted sample without replacement")
+    order = _falling_order(chances.tolist())
+    chances, uniforms = chances[order], stream.take(size)
+    if replace:
+        return order[np.searchsorted(chances.cumsum()[:-1], uniforms)]
+    drawn = np.empty(size, dtype=np.int64)
+    for i, uniform in enumerate(uniforms):
+        totals = chances.cumsum()
+        drawn[i] = np.searchsorted(totals, uniform * totals[-1])
+        chances[drawn[i]] = 0
+    return order[drawn]
+
+
+def _falling_order(values: list[float]) -> Array:
+    """By the textbook heapsort, which leaves equal values in the order that R's draws show."""
+    heap = list(range(len(values)))
+
+    def sift_down(parent: int, end: int) -> None:
+        while (child := 2 * parent + 1) < end:
+            if child + 1 < end and values[heap[child + 1]] < values[heap[child]]:
+                child += 1
+            if values[heap[parent]] <= values[heap[child]]:
+                return
+            heap[parent], heap[child], parent = heap[child], heap[parent], child
+
+    for parent in reversed(range(len(heap) // 2)):
+        sift_down(parent, len(heap))
+    for end in reversed(range(1, len(heap))):
+        heap[0], heap[end] = heap[end], heap[0]
+        sift_down(0, end)
+    return np.array(heap)

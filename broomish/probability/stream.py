@@ -1,0 +1,89 @@
+"""R's stream of uniform random numbers, on NumPy's Mersenne Twister.
+
+``?Random`` names the generator. How a seed fills its state, and how its words become uniform
+values, are read off R's outputs in tests/reference/examples/random.json.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+import threading
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from broomish.core.arrays import Array
+from broomish.core.checks import check_count
+from broomish.core.errors import BroomishError
+
+_AHEAD = 1024
+
+
+class Stream:
+    """Uniform values that can be looked at before they are used, as rejection methods need."""
+
+    def __init__(self, seed: int | None = None) -> None:
+        self._engine = np.random.MT19937()
+        self._ahead, self._used = np.empty(0), 0
+        self.is_seeded = seed is not None
+        if seed is not None:
+            if not abs(seed := int(seed)) < 2**31:
+                raise BroomishError(f"seed={seed} must be under 2,147,483,648 in size, as in R.")
+            # In .Random.seed each word is 69069 times the last, plus 1: the 52nd from the seed on.
+            steps = itertools.accumulate(
+                range(675), lambda x, _: (69069 * x + 1) % 2**32, initial=seed
+            )
+            key = np.array(list(steps)[52:], dtype=np.uint32)
+            self._engine.state = {"bit_generator": "MT19937", "state": {"key": key, "pos": 624}}
+
+    def peek(self, n: int) -> Array:
+        """The next n values, which stay in the stream."""
+        if (short := n - (len(self._ahead) - self._used)) > 0:
+            fresh = self._engine.random_raw(max(short, _AHEAD)) * 2.0**-32
+            fresh[fresh == 0] = 0.5 / (2**32 - 1)
+            self._ahead, self._used = np.concatenate([self._ahead[self._used :], fresh]), 0
+        return self._ahead[self._used : self._used + n]
+
+    def take(self, n: int) -> Array:
+        """The next n values, which must not be written to."""
+        values = self.peek(n)
+        self._used += n
+        if self._used > 64 * _AHEAD:  # let go of a long run
+            self._ahead, self._used = self._ahead[self._used :].copy(), 0
+        return values
+
+    def one_by_one(self) -> Iterator[float]:
+        """The values as Python floats. Nothing else may draw while this is in use."""
+        while True:
+            for value in self.peek(64).tolist():
+                self._used += 1
+                yield value
+
+
+class _Session:
+    lock = threading.RLock()
+    stream = Stream()
+
+
+@contextlib.contextmanager
+def drawing() -> Iterator[Stream]:
+    """The session's stream, which no other thread draws from meanwhile."""
+    with _Session.lock:
+        yield _Session.stream
+
+
+def restart(seed: int | None) -> None:
+    with _Session.lock:
+        _Session.stream = Stream(seed)
+
+
+def numpy_generator(seed: Any) -> np.random.Generator:
+    """For draws that have no twin in R. With no `seed` it follows from the stream."""
+    if seed is None:
+        with drawing() as stream:
+            return np.random.default_rng((stream.take(4) * 2**32).astype(np.uint32))
+    if not isinstance(seed, np.random.Generator):
+        check_count("seed", seed, least=0)
+    return np.random.default_rng(seed)

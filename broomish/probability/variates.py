@@ -1,0 +1,180 @@
+"""Draws from R's distributions, by the published methods that its help pages cite.
+
+Where a paper works round a probability only to save time, the probability itself is used.
+Each function takes valid parameters, one for each draw.
+"""
+
+from __future__ import annotations
+
+import bisect
+import itertools
+import math
+from collections.abc import Callable, Iterator
+
+import numpy as np
+from scipy import special
+
+from broomish.core.arrays import Array, spread
+from broomish.probability.stream import Stream
+
+Uniforms = Iterator[float]
+
+_FINE = 2**27  # inversion refines one uniform value by a second, from this many steps
+_LN2 = math.log(2)
+_LN2_SERIES = list(itertools.accumulate(_LN2**k / math.factorial(k) for k in range(1, 17)))
+
+
+def normals(stream: Stream, n: int) -> Array:
+    values = np.empty(n)
+    for start in range(0, n, 2**15):  # a block at a time stays in cache
+        block = values[start : start + 2**15]
+        coarse, fine = stream.take(2 * len(block)).reshape(-1, 2).T
+        special.ndtri((np.floor(coarse * _FINE) + fine) / _FINE, out=block)
+    return values
+
+
+def exponentials(stream: Stream, n: int) -> Array:
+    uniforms = stream.one_by_one()
+    return np.fromiter((_exponential(uniforms) for _ in range(n)), float, n)
+
+
+def _exponential(uniforms: Uniforms) -> float:
+    """Algorithm SA of Ahrens and Dieter (1972)."""
+    fraction, exponent = math.frexp(next(uniforms))
+    if fraction == 0.5:
+        fraction, exponent = 1, exponent - 1
+    whole, rest = -exponent * _LN2, 2 * fraction - 1
+    if rest <= _LN2:
+        return whole + rest
+    return whole + _LN2 * min(itertools.islice(uniforms, bisect.bisect_left(_LN2_SERIES, rest) + 1))
+
+
+def binomials(stream: Stream, size: Array, prob: Array) -> Array:
+    """The rarer outcome is counted: by inversion if under 30 are expected."""
+    rare = np.minimum(prob, 1 - prob)
+
+    def inverted(uniforms: Array, n: Array, p: Array) -> Array:
+        return _invert(uniforms, (1 - p) ** n, lambda k, i: (n[i] - k + 1) / k * p[i] / (1 - p[i]))
+
+    counts = _by_method(stream, size * rare, 30, inverted, _large_binomial, size, rare)
+    return np.where(prob > 0.5, size.astype(np.int64) - counts, counts)
+
+
+def poissons(stream: Stream, mean: Array) -> Array:
+    def inverted(uniforms: Array, mu: Array) -> Array:
+        return _invert(uniforms, np.exp(-mu), lambda k, i: mu[i] / k)
+
+    return _by_method(stream, mean, 10, inverted, _large_poisson, mean)
+
+
+def _by_method(
+    stream: Stream,
+    means: Array,
+    cutoff: float,
+    inverted: Callable[..., Array],
+    rejected: Callable[..., int],
+    *parameters: Array,
+) -> Array:
+    """A mean of 0 takes no uniform value, one under `cutoff` takes one, and the rest several."""
+    is_small = (means > 0) & (means < cutoff)
+    counts, large = np.zeros(len(means), dtype=np.int64), np.flatnonzero(means >= cutoff)
+    uniforms = stream.one_by_one()
+    picked: list[float] = []
+    gaps = np.diff(is_small.cumsum()[large], prepend=0).tolist()
+    for i, gap, *own in zip(large.tolist(), gaps, *(p[large].tolist() for p in parameters)):
+        picked.extend(itertools.islice(uniforms, gap))
+        counts[i] = rejected(uniforms, *own)
+    rest = stream.take(int(is_small.sum()) - len(picked))
+    counts[is_small] = inverted(np.append(picked, rest), *(p[is_small] for p in parameters))
+    return counts
+
+
+def _invert(uniforms: Array, chances: Array, ratio: Callable[[int, Array], Array]) -> Array:
+    """The first count whose cumulative chance reaches each value, from the `chances` of 0."""
+    counts, open_, k = np.zeros(len(uniforms), dtype=np.int64), np.arange(len(uniforms)), 0
+    while len(open_):
+        uniforms, k = uniforms - chances, k + 1
+        further = np.flatnonzero((uniforms > 0) & (chances > 0))
+        open_, uniforms = open_[further], uniforms[further]
+        chances = chances[further] * ratio(k, open_)
+        counts[open_] = k
+    return counts
+
+
+def _large_binomial(uniforms: Uniforms, n: float, p: float) -> int:
+    """Algorithm BTPE of Kachitvichyanukul and Schmeiser (1988).
+
+    The envelope is a triangle, a parallelogram on each of its sides, and two exponential tails.
+    """
+    q, peak = 1 - p, (n + 1) * p
+    mode, half = math.floor(peak), math.floor(2.195 * math.sqrt(n * p * q) - 4.6 * q) + 0.5
+    centre = mode + 0.5
+    left, right, height = centre - half, centre + half, 0.134 + 20.5 / (15.3 + mode)
+    slopes = (peak - left) / (peak - left * p), (right - peak) / (right * q)
+    left_rate, right_rate = (a * (1 + a / 2) for a in slopes)
+    body = half * (1 + 2 * height)
+    with_left = body + height / left_rate
+
+    def log_ratio(k: int) -> float:
+        """Of the chance of k to that of the mode."""
+        ways = (math.lgamma(j + 1) + math.lgamma(n - j + 1) for j in (mode, k))
+        exact, gap, variance = (
+            (k - mode) * math.log(p / q) + next(ways) - next(ways),
+            abs(k - mode),
+            n * p * q,
+        )
+        if not 20 < gap < variance / 2 - 1:
+            return exact
+        # Here the paper adds two of Stirling's corrections that it should subtract, within bounds.
+        printed = exact + (1 / (k + 1) + 1 / (n - k + 1)) / 6
+        slack = gap / variance * ((gap * (gap / 3 + 0.625) + 1 / 6) / variance + 0.5)
+        return min(printed, slack - gap**2 / (2 * variance))
+
+    while True:
+        u, v = next(uniforms) * (with_left + height / right_rate), next(uniforms)
+        if u <= half:
+            return math.floor(centre - half * v + u)
+        if u <= body:
+            x = left + (u - half) / height
+            v = v * height + 1 - abs(centre - x) / half
+        elif u <= with_left:
+            x, v = left + math.log(v) / left_rate, v * (u - body) * left_rate
+        else:
+            x, v = right - math.log(v) / right_rate, v * (u - with_left) * right_rate
+        if 0 <= (k := int(x)) <= n and 0 < v <= math.exp(log_ratio(k)):
+            return k
+
+
+def _large_poisson(uniforms: Uniforms, mu: float) -> int:
+    """Algorithm PD of Ahrens and Dieter (1982): a normal value, or else one from a Laplace hat."""
+    sd = math.sqrt(mu)
+
+    def chance(k: int) -> float:
+        return math.exp(k * math.log(mu) - mu - math.lgamma(k + 1))
+
+    def normal_chance(k: int) -> float:
+        """From k to k + 1, by a series in Hermite's polynomials."""
+        z2, b = ((k + 0.5 - mu) / sd) ** 2, 1 / (24 * mu)
+        series = 1 + b * (z2 - 1) + 0.3 * b**2 * (z2**2 - 6 * z2 + 3)
+        series += 0.3 * b**3 / 7 * (z2**3 - 15 * z2**2 + 45 * z2 - 15)
+        return series * math.exp(-z2 / 2) / (sd * math.sqrt(2 * math.pi))
+
+    z = special.ndtri((math.floor(next(uniforms) * _FINE) + next(uniforms)) / _FINE)
+    k = math.floor(mu + sd * z)
+    if k >= math.floor(mu - 1.1484):
+        return k
+    if k >= 0 and (1 - next(uniforms)) * normal_chance(k) <= chance(k):
+        return k
+    while True:
+        e, u = _exponential(uniforms), 2 * next(uniforms) - 1
+        if (t := 1.8 + math.copysign(e, u)) > -0.6744:
+            k = math.floor(mu + sd * t)
+            if 0.1069 / mu * abs(u) <= (chance(k) - normal_chance(k)) * math.exp(e):
+                return k
+
+
+def normal_responses(stream: Stream, means: Array, sd: float, weights: Array | None) -> Array:
+    """A row of no weight has no variance that is known, and takes nothing from the stream."""
+    rows = np.arange(len(means)) if weights is None else np.flatnonzero(weights)
+    errors = sd * normals(stream, len(rows)) / (1 if weights is None else np.sqrt(weights[rows]))
+    return np.asarray(means + spread(errors, rows, len(means)))
