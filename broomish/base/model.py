@@ -27,6 +27,8 @@ from broomish.formula.design import INTERCEPT
 from broomish.inputs.cases import Cases
 from broomish.inputs.table import Table
 from broomish.linalg.covariance import CovarianceFactor
+from broomish.probability.stream import Stream
+from broomish.probability.variates import normal_responses
 
 if TYPE_CHECKING:
     from broomish.base.influence import Influence
@@ -254,6 +256,11 @@ class FittedModel(Pipeable, Record):
     def resampler(self) -> Resampler:
         """For bootstrap."""
         raise self.lacks("way to be refitted")
+
+    def simulated(self, stream: Stream) -> Any:
+        """For simulate: one new response for each row."""
+        fit = self.least_squares
+        return normal_responses(stream, fit.means, fit.scale, fit.prior_weights)
 
     def _in_formula(self, expression: str) -> pd.Series:
         if expression in ("fitted(m)", "fitted.values(m)"):

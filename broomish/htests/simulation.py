@@ -11,6 +11,8 @@ from scipy import stats
 from broomish.core import limits
 from broomish.core.arrays import Array
 from broomish.core.checks import check_count
+from broomish.core.errors import warn
+from broomish.probability.stream import drawing, numpy_generator
 from broomish.text.numerals import as_character
 
 _CELLS_AT_ONCE = 2**20
@@ -25,9 +27,10 @@ class Simulation(NamedTuple):
         replicates: Any = int(B) if float(B).is_integer() else B  # R's users write 1e5
         check_count("B", replicates)
         limits.REPS.check(replicates, "B")
-        if not isinstance(seed, np.random.Generator | None):
-            check_count("seed", seed, least=0)
-        return cls(replicates, np.random.default_rng(seed))
+        with drawing() as stream:
+            if seed is None and stream.is_seeded:
+                warn("These random tables are not R's, even after set_seed(). Pass seed=.")
+        return cls(replicates, numpy_generator(seed))
 
     @property
     def wording(self) -> str:

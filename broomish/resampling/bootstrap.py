@@ -68,6 +68,7 @@ def bootstrap(model: Any, reps: int = 1000, seed: Any = None) -> Bootstrap:
     reps : int
         The number of resamples.
     seed : int or numpy.random.Generator, optional
+        By default it follows from `set_seed`. For R's own resamples use `boot`.
 
     Returns
     -------

@@ -1,32 +1,62 @@
-"""What the bootstrap and the permutation test share: a seed, batches and a progress bar."""
+"""What all resampling shares: a seed, batches and a progress bar."""
 
 from __future__ import annotations
 
+import copy
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 
 from broomish.core import limits
+from broomish.core.arrays import Array
 from broomish.core.checks import check_count
+from broomish.probability.stream import Stream, drawing, numpy_generator
+
+_MOST_KEPT = 2**23
 
 
 def seeded_generator(reps: int, seed: Any) -> np.random.Generator:
-    check_count("reps", reps)
-    limits.REPS.check(reps, "reps")
-    if not isinstance(seed, np.random.Generator | None):
-        check_count("seed", seed, least=0)
-    return np.random.default_rng(seed)
+    check_reps("reps", reps)
+    return numpy_generator(seed)
 
 
-def batches(reps: int, n_rows: int) -> Iterator[range]:
+def check_reps(option: str, reps: int) -> None:
+    check_count(option, reps)
+    limits.REPS.check(reps, option)
+
+
+def batches(reps: int, n_rows: int, most: int = 32) -> Iterator[range]:
     """Runs of replicates small enough to hold at once, with a progress bar if they take long."""
     from tqdm import tqdm
 
-    size = max(1, min(32, 2**21 // n_rows))
+    size = max(1, min(most, 2**21 // n_rows))
     with tqdm(total=reps, delay=2, leave=False, unit="fit", disable=sys.stderr is None) as bar:
         for start in range(0, reps, size):
             batch = range(start, min(start + size, reps))
             yield batch
             bar.update(len(batch))
+
+
+class Draws:
+    """Replicates that were taken from the stream, to be gone through a batch at a time.
+
+    `draw` gives an array whose first axis is so many replicates. If all of them would be too much
+    to keep, they are drawn again when needed, from a copy of the stream as it was.
+    """
+
+    def __init__(self, reps: int, n_rows: int, draw: Callable[[Stream, int], Array]) -> None:
+        self.reps, self._n_rows, self._draw = reps, n_rows, draw
+        self._kept: list[Array] = []
+        with drawing() as stream:
+            self._start = copy.deepcopy(stream) if reps * n_rows > _MOST_KEPT else None
+            for batch in self._from(stream):
+                self._kept += [batch] if self._start is None else []
+
+    def __iter__(self) -> Iterator[Array]:
+        return iter(self._kept) if self._start is None else self._from(copy.deepcopy(self._start))
+
+    def _from(self, stream: Stream) -> Iterator[Array]:
+        for batch in batches(self.reps, self._n_rows, most=256):
+            yield self._draw(stream, len(batch))

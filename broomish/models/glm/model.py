@@ -36,6 +36,8 @@ from broomish.models.glm.outcome import read_outcome
 from broomish.models.glm.separation import warn_of_pure_levels
 from broomish.models.glm.submodels import Deviances
 from broomish.models.regression import RegressionModel
+from broomish.probability.stream import Stream
+from broomish.probability.variates import binomials, normal_responses, poissons
 from broomish.text.numerals import format_number, format_numbers, format_significant
 
 if TYPE_CHECKING:
@@ -171,6 +173,26 @@ class GeneralizedModel(RegressionModel):
 
     def submodels(self, wider: ModelData | None = None) -> Submodels:
         return Deviances(self, wider, self._fit)
+
+    def simulated(self, stream: Stream) -> Any:
+        fit, family, response = self._fit, self.family.family, self.cases.response
+        weights = np.ones(len(fit.means)) if fit.prior_weights is None else fit.prior_weights
+        if family == "gaussian":
+            return normal_responses(stream, fit.means, fit.scale, fit.prior_weights)
+        if family == "poisson" and (weights == 1).all():
+            return poissons(stream, fit.means)
+        if family == "binomial" and response.kind != "matrix" and not (weights % 1).any():
+            if not response.is_coded:
+                with np.errstate(invalid="ignore"):
+                    return binomials(stream, weights, fit.means) / weights
+            if len(levels := response.as_factor().drop_unused().labels) == 2:
+                codes = binomials(stream, np.ones(len(weights)), fit.means)
+                return pd.Categorical.from_codes(codes, levels)
+        raise BroomishError(
+            "simulate() gives R's draws for a gaussian glm, an unweighted Poisson, and a binomial "
+            "of two classes or of proportions. Otherwise draw from fitted(m) with "
+            "np.random.default_rng(seed)."
+        )
 
     def resampler(self) -> Resampler:
         fit, x, given = self._fit, self._fit.kept_columns(), self._settings.start
