@@ -54,14 +54,17 @@ class ModelCall:
         return read_terms(self.formula, None if self.table is None else self.table.names)
 
     def __str__(self) -> str:
+        return deparse(self.as_recorded(), 60)
+
+    def as_recorded(self) -> Call:
         """As R would have recorded it, without the arguments that have their defaults."""
         given, parameters = self.arguments, inspect.signature(self.function).parameters
         arguments = tuple(
-            Argument(key.replace("_", "."), _written(key, given[key]))
+            Argument(key.replace("_", "."), as_code(key, given[key]))
             for key in self.order.split()
             if not _is_default(given[key], parameters[key].default)
         )
-        return deparse(Call(self.function.__name__, arguments), 60)
+        return Call(self.function.__name__, arguments)
 
 
 def _is_default(value: Any, default: Any) -> bool:
@@ -69,7 +72,7 @@ def _is_default(value: Any, default: Any) -> bool:
     return value is default or is_equal or getattr(value, "written", None) == ""
 
 
-def _written(key: str, value: Any) -> Node:
+def as_code(key: str, value: Any) -> Node:
     match key, value:
         case "formula", _:
             return parse(value)
@@ -86,8 +89,8 @@ def _written(key: str, value: Any) -> Node:
         case _, numbers.Real():
             return Number(float(value))
         case _, tuple():
-            return Call("c", tuple(Argument(None, _written(key, item)) for item in value))
+            return Call("c", tuple(Argument(None, as_code(key, item)) for item in value))
         case _, Mapping():
-            return Call("list", tuple(Argument(k, _written("matrix", v)) for k, v in value.items()))
+            return Call("list", tuple(Argument(k, as_code("matrix", v)) for k, v in value.items()))
     binding = value.binding if isinstance(value, Table | CallerVariable) else None
     return Name(binding.name if binding else key)

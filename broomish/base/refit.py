@@ -28,7 +28,7 @@ from broomish.formula.language.scope import CONSTANTS, Environment, Scope, Sourc
 from broomish.formula.language.syntax import Name, Node
 from broomish.formula.row_options import Positions
 from broomish.formula.terms import Terms, update_formula
-from broomish.inputs.table import Table
+from broomish.inputs.table import Table, TableSlice
 from broomish.inputs.variable import CallerVariable
 
 _PER_ROW = ("subset", "weights", "offset")
@@ -45,6 +45,13 @@ def update_groups(x: Groups[FittedModel], formula: str | None = None, **changes:
 def refit_rows(model: FittedModel, positions: Array) -> Any:
     """The model on these rows of its data, with the transforms that it learned from all."""
     return _repeat(model.prepared.call, subset=Positions(positions), env=_as_fitted(model))
+
+
+def refit_afresh(model: FittedModel, positions: Array) -> Any:
+    """The model on these rows of its data, whose transforms learn from those rows alone."""
+    call = model.prepared.call
+    assert call.table is not None
+    return _repeat(replace(call, table=TableSlice(call.table, positions)), env=_as_fitted(model))
 
 
 def refit_terms(model: FittedModel, terms: Terms) -> Any:
