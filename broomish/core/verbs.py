@@ -341,6 +341,86 @@ def pairs(x: Any, reverse: bool = False, **options: Any) -> Any:
     """
 
 
+@generic
+def hypothesize(
+    x: Any, null: str, p: Any = None, mu: float | None = None, med: float | None = None
+) -> Any:
+    """State the null hypothesis of a specification. R: ``infer::hypothesize``.
+
+    Parameters
+    ----------
+    x : the result of `specify`
+    null : {"independence", "point", "paired independence"}
+        For pairs, the response is their differences.
+    p, mu, med : optional
+        A point null's proportion (or a dict of one for each level), mean or median.
+
+    Examples
+    --------
+    >>> br.specify(mtcars, response="mpg").hypothesize("point", mu=18).calculate("t").round(3)
+        stat
+    0  1.962
+    """
+
+
+@generic
+def generate(x: Any, reps: int = 1, type: str | None = None, variables: Any = None) -> Any:
+    """Draw replicates of a specification's data. R: ``infer::generate``.
+
+    Parameters
+    ----------
+    x : the result of `specify` or `hypothesize`
+    reps : int
+    type : {"bootstrap", "permute", "draw"}, optional
+        The one that suits the hypothesis.
+    variables : str or list of str, optional
+        What to permute, each on its own. The response by default.
+
+    Examples
+    --------
+    >>> br.specify(mtcars, response="mpg").generate(reps=100)
+    Response: mpg (numeric)
+    100 replicates of 32 rows, by bootstrap
+    """
+
+
+@generic
+def calculate(x: Any, stat: str, order: Any = None) -> pd.DataFrame:
+    """A statistic of a specification's data, or of each replicate. R: ``infer::calculate``.
+
+    Parameters
+    ----------
+    x : the result of `specify`, `hypothesize` or `generate`
+    stat : str
+        "mean", "median", "sum", "sd", "prop", "count", "diff in means", "diff in medians",
+        "diff in props", "ratio of means", "ratio of props", "odds ratio", "slope", "correlation",
+        "t", "z", "F" or "Chisq".
+    order : list of two levels, optional
+        The first less, or over, the second.
+
+    Examples
+    --------
+    >>> br.set_seed(1)
+    >>> br.specify(mtcars, response="mpg").generate(reps=2).calculate("mean").round(2)
+       replicate   stat
+    0          1  19.53
+    1          2  20.36
+    """
+
+
+@generic
+def fit(x: Any, *args: Any, **options: Any) -> Any:
+    """Fit a tidymodels specification, or a regression to each of infer's replicates. R: ``fit``.
+
+    Examples
+    --------
+    >>> br.fit(br.specify(mtcars, "mpg ~ wt")).round(3)
+            term  estimate
+    0  intercept    37.285
+    1         wt    -5.344
+    """
+
+
 class Pipeable:
     """The verbs as methods, so that an R pipe ports to a method chain."""
 

@@ -1,0 +1,1 @@
+"""infer's verbs for inference by simulation."""
