@@ -11,7 +11,7 @@ import pandas as pd
 from broomish.base.prediction import PredictOptions
 from broomish.core.arrays import Columns
 from broomish.core.checks import check_level, choose, public
-from broomish.core.errors import BroomishError, listing
+from broomish.core.errors import BroomishError, listing, shown
 from broomish.core.verbs import Pipeable
 from broomish.formula.language.deparser import deparse
 from broomish.formula.language.parser import parse
@@ -120,6 +120,20 @@ def logistic_reg(mode: str = "classification", engine: str = "glm") -> ModelSpec
     0     0.51     0.49
     """
     return ModelSpec("classification", "glm").set_mode(mode).set_engine(engine)
+
+
+@public
+def extract_fit_engine(x: Any) -> RegressionModel:
+    """The model underneath a tidymodels fit. R: ``extract_fit_engine``.
+
+    Examples
+    --------
+    >>> br.nobs(br.extract_fit_engine(br.linear_reg().fit("mpg ~ wt", mtcars)))
+    32
+    """
+    if not isinstance(x, ModelFit):
+        raise BroomishError(f"extract_fit_engine() needs a tidymodels fit, not {shown(x)}.")
+    return x.fit
 
 
 def predict_fit(

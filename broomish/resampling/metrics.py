@@ -1,4 +1,4 @@
-"""yardstick's metrics for numeric predictions."""
+"""yardstick's metrics for numeric predictions, and the table that every metric returns."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.typing import DataFrameGroupBy
 
-from broomish.core.arrays import Array
+from broomish.core.arrays import Array, members_of
 from broomish.core.checks import public
 from broomish.core.errors import BroomishError, warn
 from broomish.inputs.convert import measurements
@@ -95,9 +95,11 @@ def _metric(
     estimate: str,
     na_rm: bool,
 ) -> pd.DataFrame:
-    is_grouped = isinstance(data, DataFrameGroupBy)
-    frame = data.obj if is_grouped else as_frame(data)
-    observed, predicted = _column(frame, truth, "truth"), _column(frame, estimate, "estimate")
+    frame = frame_of(data)
+    observed, predicted = (
+        measurements(column_of(frame, own, option), own)
+        for own, option in ((truth, "truth"), (estimate, "estimate"))
+    )
 
     def score(rows: Any) -> float:
         y, e = observed[rows], predicted[rows]
@@ -106,20 +108,34 @@ def _metric(
         with np.errstate(all="ignore"):
             return float(measure(y, e)) if len(y) else math.nan
 
-    described = {".metric": name, ".estimator": "standard"}
-    if not is_grouped:
-        return pd.DataFrame({**described, ".estimate": [score(slice(None))]})
-    sizes = data.size()
+    return scored(data, name, "standard", score)
+
+
+def frame_of(data: Any) -> pd.DataFrame:
+    return data.obj if isinstance(data, DataFrameGroupBy) else as_frame(data)
+
+
+def groups_in(data: Any) -> tuple[pd.DataFrame, list[Any]]:
+    """Each group's values, and what picks its rows. A frame that is not grouped is one group."""
+    if not isinstance(data, DataFrameGroupBy):
+        return pd.DataFrame(index=[0]), [slice(None)]
+    sizes, codes = data.size(), data.ngroup().to_numpy()
     keys = sizes.drop(columns="size") if sizes.ndim == 2 else sizes.index.to_frame(index=False)
     keys = keys[(sizes["size"] if sizes.ndim == 2 else sizes).to_numpy() > 0]
-    members = pd.Series(np.arange(len(frame))).groupby(data.ngroup().to_numpy()).indices
-    scores = [score(members[group]) for group in sorted(members)]
-    return keys.reset_index(drop=True).assign(**described, **{".estimate": scores})
+    present = np.flatnonzero(~pd.isna(codes))
+    return keys.reset_index(drop=True), [present[rows] for rows in members_of(codes[present])]
 
 
-def _column(frame: pd.DataFrame, name: Any, option: str) -> Array:
+def scored(data: Any, name: str, estimator: str, score: Callable[[Any], float]) -> pd.DataFrame:
+    """yardstick's table, with a row for each group."""
+    keys, groups = groups_in(data)
+    columns = {".metric": name, ".estimator": estimator, ".estimate": list(map(score, groups))}
+    return pd.DataFrame({**keys, **columns})
+
+
+def column_of(frame: pd.DataFrame, name: Any, option: str) -> pd.Series:
     if not isinstance(name, str):
         raise BroomishError(f"{option} must be the name of a column, not {type(name).__name__}.")
     if name not in frame.columns:
         raise no_column(name, frame)
-    return measurements(frame[name], name)
+    return frame[name]
