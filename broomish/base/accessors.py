@@ -23,14 +23,20 @@ from broomish.text.numerals import format_number
 
 
 @public
-def coef(model: Any) -> Any:
+def coef(model: Any, id: Any = None) -> Any:
     """The coefficients, with NaN for an aliased one; of a summary, its table. R: ``coef``.
+
+    For `regsubsets`, `id` is the model's number in its summary, counted from 1.
 
     Examples
     --------
     >>> br.coef(br.lm("mpg ~ wt + I(2 * wt)", mtcars)).round(3).to_dict()
     {'(Intercept)': 37.285, 'wt': -5.344, 'I(2 * wt)': nan}
     """
+    if hasattr(model, "coefficients_of"):
+        return model.coefficients_of(id)
+    if id is not None:
+        raise BroomishError("id is only for the result of regsubsets(). Leave it out.")
     return (model if hasattr(model, "coefficients") else as_model(model)).coefficients
 
 
