@@ -1,7 +1,8 @@
 """R's models and tests, with broom's tidy(), glance() and augment()."""
 
 from broomish import registry as _registry
-from broomish.adapters.parsnip import linear_reg, logistic_reg
+from broomish.adapters.parsnip import extract_fit_engine, linear_reg, logistic_reg
+from broomish.adapters.tune import collect_metrics, fit_resamples
 from broomish.base.accessors import (
     AIC,
     BIC,
@@ -34,13 +35,18 @@ from broomish.comparison.marginal import Anova
 from broomish.comparison.nested import lrtest, waldtest
 from broomish.comparison.single_terms import add1, drop1
 from broomish.comparison.step import extractAIC, step, stepAIC
+from broomish.comparison.subsets import regsubsets
 from broomish.core.errors import BroomishError, BroomishWarning
 from broomish.core.verbs import (
     anova,
     augment,
+    calculate,
     confint,
     contrast,
+    fit,
+    generate,
     glance,
+    hypothesize,
     pairs,
     plot,
     predict,
@@ -68,6 +74,17 @@ from broomish.diagnostics.measures import (
 from broomish.diagnostics.outliers import outlierTest
 from broomish.diagnostics.residual_tests import bgtest, bptest, ncvTest, resettest
 from broomish.diagnostics.transformations import boxcox, ladder
+from broomish.draws import (
+    mvrnorm,
+    rbinom,
+    rexp,
+    rnorm,
+    rpois,
+    runif,
+    sample,
+    set_seed,
+    slice_sample,
+)
 from broomish.htests.adjust import p_adjust
 from broomish.htests.correlation import cor_test
 from broomish.htests.counts import chisq_test, mcnemar_test
@@ -102,6 +119,7 @@ from broomish.models.lm.model import lm
 from broomish.models.polr.model import polr
 from broomish.models.rlm.model import rlm
 from broomish.plots.fit import plot_fit
+from broomish.plots.resampling import shade_confidence_interval, shade_p_value, visualize
 from broomish.plots.teaching import gladder
 from broomish.probability.distributions import (
     dbeta,
@@ -143,9 +161,19 @@ from broomish.probability.distributions import (
     qtukey,
     qunif,
 )
+from broomish.resampling.boot import boot
+from broomish.resampling.boot_intervals import boot_ci
 from broomish.resampling.bootstrap import bootstrap
+from broomish.resampling.classification import accuracy, conf_mat, roc_auc, roc_curve, sens, spec
+from broomish.resampling.cross_validation import cv_glm
+from broomish.resampling.infer.calculate import observe
+from broomish.resampling.infer.generate import rep_sample_n
+from broomish.resampling.infer.specification import specify
+from broomish.resampling.infer.summaries import get_confidence_interval, get_p_value
 from broomish.resampling.metrics import mae, rmse, rsq, rsq_trad
 from broomish.resampling.permutation import permutation_test
+from broomish.resampling.simulate import simulate
+from broomish.resampling.splits import bootstraps, initial_split, testing, training, vfold_cv
 from broomish.tables.glimpse import glimpse
 from broomish.tables.kable import kable
 from broomish.wrangling import clean_names, cut, factor, relevel
@@ -153,6 +181,8 @@ from broomish.wrangling import clean_names, cut, factor, relevel
 __version__ = "0.1.0"
 
 coefficients, resid = coef, residuals
+analysis, assessment = training, testing
+get_ci, shade_ci = get_confidence_interval, shade_confidence_interval
 
 _registry.register()
 
@@ -165,24 +195,33 @@ __all__ = [
     "Gamma",
     "NeweyWest",
     "TukeyHSD",
+    "accuracy",
     "add1",
+    "analysis",
     "anova",
     "aov",
+    "assessment",
     "augment",
     "bartlett_test",
     "bgtest",
     "binom_test",
     "binomial",
+    "boot",
+    "boot_ci",
     "bootstrap",
+    "bootstraps",
     "boxcox",
     "bptest",
     "bs",
+    "calculate",
     "check_conditions",
     "chisq_test",
     "clean_names",
     "coef",
     "coefficients",
     "coeftest",
+    "collect_metrics",
+    "conf_mat",
     "confint",
     "confint_default",
     "contr_SAS",
@@ -196,6 +235,7 @@ __all__ = [
     "cor_test",
     "covratio",
     "cut",
+    "cv_glm",
     "data",
     "dbeta",
     "dbinom",
@@ -220,19 +260,28 @@ __all__ = [
     "emmeans",
     "emtrends",
     "extractAIC",
+    "extract_fit_engine",
     "factor",
     "fisher_test",
+    "fit",
+    "fit_resamples",
     "fitted",
     "formula",
     "gaussian",
+    "generate",
+    "get_ci",
+    "get_confidence_interval",
+    "get_p_value",
     "gladder",
     "glance",
     "glimpse",
     "glm",
     "glm_control",
     "hatvalues",
+    "hypothesize",
     "influence",
     "influence_measures",
+    "initial_split",
     "inverse_gaussian",
     "kable",
     "kruskal_test",
@@ -248,9 +297,11 @@ __all__ = [
     "mcnemar_test",
     "model_frame",
     "model_matrix",
+    "mvrnorm",
     "ncvTest",
     "nobs",
     "ns",
+    "observe",
     "oneway_test",
     "outlierTest",
     "p_adjust",
@@ -293,32 +344,55 @@ __all__ = [
     "quasibinomial",
     "quasipoisson",
     "qunif",
+    "rbinom",
     "regrid",
+    "regsubsets",
     "relevel",
+    "rep_sample_n",
     "resettest",
     "resid",
     "residuals",
+    "rexp",
     "rlm",
     "rmse",
+    "rnorm",
+    "roc_auc",
+    "roc_curve",
+    "rpois",
     "rsq",
     "rsq_trad",
     "rstandard",
     "rstudent",
+    "runif",
+    "sample",
     "scale",
+    "sens",
     "sensitivity",
+    "set_seed",
+    "shade_ci",
+    "shade_confidence_interval",
+    "shade_p_value",
     "shapiro_test",
     "sigma",
+    "simulate",
+    "slice_sample",
+    "spec",
+    "specify",
     "step",
     "stepAIC",
     "summary",
     "t_test",
+    "testing",
     "tidy",
+    "training",
     "update",
     "var_test",
     "vcov",
     "vcovCL",
     "vcovHC",
+    "vfold_cv",
     "vif",
+    "visualize",
     "waldtest",
     "wilcox_test",
 ]

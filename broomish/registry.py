@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from broomish.adapters.by_name import by_name
-from broomish.adapters.parsnip import ModelFit, augment_fit, predict_fit
+from broomish.adapters.infer import fit_specification
+from broomish.adapters.parsnip import ModelFit, ModelSpec, augment_fit, predict_fit
 from broomish.adapters.scipy import SCIPY_GLANCES, SCIPY_TIDIERS
 from broomish.adapters.statsmodels.discrete import MarginalEffects
 from broomish.adapters.statsmodels.table import (
@@ -28,12 +29,17 @@ from broomish.base.refit import update_groups, update_model
 from broomish.base.summary import Summary, summarise_groups, summarise_model
 from broomish.comparison.anova import anova_model
 from broomish.comparison.hypothesis import LinearHypothesis
+from broomish.comparison.subsets import Subsets, summarise_subsets
 from broomish.core.verbs import (
     anova,
     augment,
+    calculate,
     confint,
     contrast,
+    fit,
+    generate,
     glance,
+    hypothesize,
     pairs,
     plot,
     predict,
@@ -67,13 +73,15 @@ from broomish.means.tukey import TukeyDifferences
 from broomish.models.lm.aov import AovModel
 from broomish.models.lm.strata import StratifiedModel
 from broomish.plots.diagnostic import plot_model
-from broomish.plots.teaching import (
-    plot_bootstrap,
-    plot_boxcox,
-    plot_conditions,
-    plot_permutation_test,
-)
+from broomish.plots.resampling import plot_boot, plot_bootstrap, plot_permutation_test
+from broomish.plots.selection import plot_confusion, plot_frame, plot_subsets
+from broomish.plots.teaching import plot_boxcox, plot_conditions
+from broomish.resampling.boot import Boot
 from broomish.resampling.bootstrap import Bootstrap
+from broomish.resampling.classification import ConfusionMatrix
+from broomish.resampling.infer.calculate import calculate_statistic
+from broomish.resampling.infer.generate import generate_replicates
+from broomish.resampling.infer.specification import Specification, hypothesize_specification
 from broomish.resampling.permutation import PermutationTest
 from broomish.tables.frame_summary import summarise_column, summarise_frame
 from broomish.tidiers.augment import augment_model
@@ -86,14 +94,14 @@ from broomish.tidiers.regression_tests import (
     tidy_hypothesis,
     tidy_outliers,
 )
-from broomish.tidiers.results import (
-    glance_anova,
-    tidy_anova,
+from broomish.tidiers.resampling import (
+    tidy_boot,
     tidy_bootstrap,
-    tidy_boxcox,
-    tidy_conditions,
+    tidy_confusion,
     tidy_permutation_test,
+    tidy_subsets,
 )
+from broomish.tidiers.results import glance_anova, tidy_anova, tidy_boxcox, tidy_conditions
 from broomish.tidiers.tests import (
     augment_chi_squared,
     tidy_levene,
@@ -126,6 +134,9 @@ METHODS: dict[Any, dict[Any, Callable[..., Any]]] = {
         LeveneTable: tidy_levene,
         PairwiseTests: tidy_pairwise,
         PowerCalculation: tidy_power,
+        Boot: tidy_boot,
+        ConfusionMatrix: tidy_confusion,
+        Subsets: tidy_subsets,
         BoxCox: tidy_boxcox,
         Conditions: tidy_conditions,
         Bootstrap: tidy_bootstrap,
@@ -154,6 +165,7 @@ METHODS: dict[Any, dict[Any, Callable[..., Any]]] = {
         AovModel: AovModel.variance_summary,
         StratifiedModel: StratifiedModel.variance_summary,
         Groups: summarise_groups,
+        Subsets: summarise_subsets,
         Estimates: summarise_estimates,
         EstimatesList: summarise_list,
         (pd.DataFrame, ForeignTable, dict): summarise_frame,
@@ -170,8 +182,16 @@ METHODS: dict[Any, dict[Any, Callable[..., Any]]] = {
     update: {FittedModel: update_model, Groups: update_groups, Estimates: update_estimates},
     contrast: {Estimates: contrast_estimates, EstimatesList: contrast_list},
     pairs: {(Estimates, EstimatesList): pairs_estimates},
+    hypothesize: {Specification: hypothesize_specification},
+    generate: {Specification: generate_replicates},
+    calculate: {Specification: calculate_statistic},
+    fit: {Specification: fit_specification, ModelSpec: ModelSpec.fit},
     plot: {
         _MODELS: plot_model,
+        Boot: plot_boot,
+        Subsets: plot_subsets,
+        ConfusionMatrix: plot_confusion,
+        pd.DataFrame: plot_frame,
         BoxCox: plot_boxcox,
         Bootstrap: plot_bootstrap,
         PermutationTest: plot_permutation_test,

@@ -82,3 +82,9 @@ def draw_points(ax: Any, x: Array, y: Array, color: Any = POINT, always: Sequenc
     return ax.scatter(
         x[rows], y[rows], size, color=color, alpha=alpha, linewidths=0, rasterized=len(rows) > 5000
     )
+
+
+def histogram(ax: Any, values: Array, bins: int | None = None) -> Array:
+    values = values[np.isfinite(values)]
+    bins = bins or int(np.clip(np.sqrt(len(values)) * 1.3, 8, 40))
+    return ax.hist(values, bins, color=FILL, edgecolor="white", linewidth=0.5)[1]

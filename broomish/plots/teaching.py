@@ -1,4 +1,4 @@
-"""Pictures of the ladder of powers, Box-Cox profiles, resamples and model conditions."""
+"""Pictures of the ladder of powers, Box-Cox profiles and model conditions."""
 
 from __future__ import annotations
 
@@ -8,19 +8,13 @@ from typing import Any
 import numpy as np
 
 from broomish.base.htest import name_of
-from broomish.core.arrays import Array
-from broomish.core.checks import check_level, public
+from broomish.core.checks import public
 from broomish.diagnostics.conditions import Conditions
 from broomish.diagnostics.transformations import BoxCox, rungs
-from broomish.inference.confint import pick_coefficients
-from broomish.plots.canvas import FILL, GUIDE, LINE, POINT, canvas, name_axes, plain
+from broomish.plots.canvas import GUIDE, LINE, POINT, canvas, histogram, name_axes, plain
 from broomish.plots.diagnostic import draw_panel, finish
 from broomish.plots.panels import Line, Panel, Panels
 from broomish.probability.distributions import dnorm, qchisq
-from broomish.resampling.bootstrap import Bootstrap
-from broomish.resampling.permutation import PermutationTest
-
-_MOST_HISTOGRAMS = 12
 
 
 @public
@@ -50,7 +44,7 @@ def gladder(x: Any, ax: Any = None) -> Any:
             text = note.replace(": ", ":\n")
             own.text(0.5, 0.5, text, ha="center", va="center", color=GUIDE, transform=own.transAxes)
             continue
-        edges = _histogram(own, values)
+        edges = histogram(own, values)
         grid = np.linspace(edges[0], edges[-1], 200)
         area = len(values) * (edges[1] - edges[0])
         own.plot(grid, area * dnorm(grid, values.mean(), values.std(ddof=1)), color=LINE)
@@ -75,40 +69,6 @@ def plot_boxcox(x: BoxCox, level: float = 0.95, ax: Any = None) -> Any:
     return ax.figure.figure
 
 
-def plot_bootstrap(x: Bootstrap, parm: Any = None, level: float = 0.95, ax: Any = None) -> Any:
-    check_level("level", level)
-    names, (low, high) = x.model.parameters.labels, x.interval(level)
-    columns = [j for j in pick_coefficients(names, parm) if not np.isnan(low[j])]
-    shown = columns[:_MOST_HISTOGRAMS] if parm is None else columns
-    axes = canvas(max(len(shown), 1), ax, scale=0.85)
-    for own, j in zip(axes, shown):
-        _histogram(own, x.draws[:, j])
-        own.axvline(x.model.parameters.estimates[j], color=POINT)
-        for limit in (low[j], high[j]):
-            own.axvline(limit, color=LINE, linestyle="--")
-        name_axes(
-            own, names[j], f"{100 * level:g}% interval: {low[j]:.4g} to {high[j]:.4g}", "Resamples"
-        )
-    if ax is None and len(shown) < len(columns):
-        axes[0].figure.suptitle(f"The first {len(shown)} coefficients: choose others with parm=")
-    return axes[0].figure.figure
-
-
-def plot_permutation_test(x: PermutationTest, ax: Any = None) -> Any:
-    (ax,), name = canvas(1, ax), "t" if x.df == 1 else "F"
-    _histogram(ax, x.draws)
-    ax.axvline(x.statistic, color=LINE)
-    if x.df == 1:
-        ax.axvline(-x.statistic, color=LINE, linestyle=":")
-    name_axes(
-        ax,
-        f"{x.term}: observed {name} = {x.statistic:.3g}, p = {x.p_value:.3g}",
-        f"{name} if the term had no effect",
-        "Permutations",
-    )
-    return ax.figure.figure
-
-
 def plot_conditions(x: Conditions, id_n: int = 3, ax: Any = None) -> Any:
     source = Panels(x.model)
     residuals = source.shown(source.fit.deviance_residuals)
@@ -121,9 +81,3 @@ def plot_conditions(x: Conditions, id_n: int = 3, ax: Any = None) -> Any:
         verdict = "" if np.isnan(test.p_value) else f" (p = {test.p_value:.2g})"
         draw_panel(own, replace(panel, title=condition + verdict), id_n)
     return finish(axes, panels, source, id_n, titled=ax is None)
-
-
-def _histogram(ax: Any, values: Array) -> Array:
-    values = values[np.isfinite(values)]
-    bins = int(np.clip(np.sqrt(len(values)) * 1.3, 8, 40))
-    return ax.hist(values, bins, color=FILL, edgecolor="white", linewidth=0.5)[1]

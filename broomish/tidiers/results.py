@@ -5,12 +5,9 @@ from __future__ import annotations
 import pandas as pd
 
 from broomish.base.anova_table import AnovaTable
-from broomish.core.checks import check_level
 from broomish.core.errors import BroomishError
 from broomish.diagnostics.conditions import Conditions
 from broomish.diagnostics.transformations import BoxCox
-from broomish.resampling.bootstrap import Bootstrap
-from broomish.resampling.permutation import PermutationTest
 from broomish.tidiers.assemble import one_row
 
 _ANOVA_COLUMNS = {
@@ -57,21 +54,3 @@ def tidy_conditions(x: Conditions) -> pd.DataFrame:
         (c.condition, c.test.method, c.test.statistic, c.test.p_value, c.sentence) for c in x.checks
     ]
     return pd.DataFrame(rows, columns=["condition", "method", "statistic", "p.value", "note"])
-
-
-def tidy_bootstrap(x: Bootstrap, conf_int: bool = True, conf_level: float = 0.95) -> pd.DataFrame:
-    check_level("conf_level", conf_level)
-    columns = {
-        "term": list(x.model.parameters.labels),
-        "estimate": x.model.parameters.estimates,
-        "bias": x.biases,
-        "std.error": x.std_errors,
-    }
-    if conf_int:
-        columns["conf.low"], columns["conf.high"] = x.interval(conf_level)
-    return pd.DataFrame(columns)
-
-
-def tidy_permutation_test(x: PermutationTest) -> pd.DataFrame:
-    row = {"term": x.term, "estimate": x.estimate, "statistic": x.statistic, "p.value": x.p_value}
-    return pd.DataFrame([{**row, "df": x.df, "reps": len(x.draws)}])

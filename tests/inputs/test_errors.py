@@ -153,7 +153,9 @@ def test_no_function_swallows_an_unknown_keyword(d, name):
     m = br.lm("y ~ x + g", d)
     own = {"emmeans": (m, "g"), "emtrends": (m, "g", "x")}
     own |= dict.fromkeys(("contrast", "pairs"), (br.emmeans(m, "g"),))
-    with refuses("no argument 'nonsense'"):
+    own |= dict.fromkeys(("hypothesize", "generate", "calculate", "fit"), (br.specify(d, "y ~ x"),))
+    own["boot"] = d, lambda d, i: 1, 9
+    with refuses("argument 'nonsense'"):
         getattr(br, name)(*own.get(name, [m]), nonsense=1)
 
 

@@ -16,6 +16,14 @@ LINE, FIT = br.lm("mpg ~ wt", D), br.logistic_reg().fit("shift ~ wt", D)
 GROUPS, BOOT = br.lm("mpg ~ wt", D, by="am"), br.bootstrap(M, 9, seed=1)
 SHIFT = br.lm("log(mpg) ~ shift + wt", D)
 MEANS = br.emmeans(SHIFT, "shift")
+SPECIFIED, FOLDS = br.specify(D, "mpg ~ wt"), br.vfold_cv(D, 2)
+SLOPES = SPECIFIED.generate(20).calculate("slope")
+
+
+def mean_position(d, i):
+    return i.mean()
+
+
 WRONG = [
     *(None, True, False, 0, -1, 2.5, np.nan, np.inf, 1j, "", "wt", "no such", b"wt", object(), len),
     *([], [1, 2], ["wt", "hp"], [None], [[1, 2], [3]], (), {}, {"wt": 3}, {1: None}, {"wt"}),
@@ -39,6 +47,27 @@ OWN = {
     "emmeans": {"model": SHIFT, "specs": "shift"},
     "emtrends": {"model": SHIFT, "specs": "shift", "var": "wt"},
     "regrid": {"x": MEANS},
+    "set_seed": {"seed": 1},
+    "sample": {"x": 5},
+    "mvrnorm": {"mu": [0, 0], "Sigma": np.eye(2)},
+    "boot": {"statistic": mean_position, "R": 5},
+    "boot_ci": {"boot_out": br.boot(D, mean_position, 50)},
+    "cv_glm": {"glmfit": LINE},
+    **{name: {"x": D, "formula": "mpg ~ 1"} for name in ("specify", "observe")},
+    "hypothesize": {"null": "independence"},
+    "calculate": {"stat": "slope"},
+    "rep_sample_n": {"tbl": D},
+    "get_p_value": {"x": SLOPES, "obs_stat": -5, "direction": "less"},
+    "get_confidence_interval": {"x": SLOPES},
+    "visualize": {"data": SLOPES},
+    "shade_p_value": {"obs_stat": -5, "direction": "less", "ax": br.visualize(SLOPES)},
+    "shade_confidence_interval": {"endpoints": [-6, -4], "ax": br.visualize(SLOPES)},
+    **{name: {"x": br.initial_split(D)} for name in ("training", "testing")},
+    "fit_resamples": {"object": br.linear_reg(), "preprocessor": "mpg ~ wt", "resamples": FOLDS},
+    "collect_metrics": {"x": br.fit_resamples(br.linear_reg(), "mpg ~ wt", FOLDS)},
+    "extract_fit_engine": {"x": FIT},
+    **{k: {"truth": "shift", "estimate": "am"} for k in ("accuracy", "sens", "spec", "conf_mat")},
+    **{name: {"truth": "shift", "estimates": "wt"} for name in ("roc_auc", "roc_curve")},
     "vif": {"model": M},
     **{name: {"x": "mpg ~ am"} for name in ("t_test", "wilcox_test", "var_test", "kruskal_test")},
     **{name: {"x": "mpg ~ cyl"} for name in ("bartlett_test", "pairwise_t_test")},
@@ -62,8 +91,9 @@ SUBJECTS = {
     **dict.fromkeys(("confint", "anova"), (M, G)),
     **dict.fromkeys(("glance", "summary"), (M,)),
     **dict.fromkeys(("contrast", "pairs"), (MEANS,)),
+    **dict.fromkeys(("hypothesize", "generate", "calculate", "fit"), (SPECIFIED,)),
     "predict": (M, G, FIT),
-    "plot": (M, BOOT),
+    "plot": (M, BOOT, br.regsubsets("mpg ~ wt + hp", D), br.boot(D, mean_position, 9)),
 }
 
 
@@ -73,7 +103,7 @@ def calls():
     functions = [getattr(br, name) for name in br.__all__] + [spec.fit, spec.set_engine]
     for function in dict.fromkeys(filter(inspect.isroutine, functions)):
         name = function.__name__
-        for subject in SUBJECTS.get(name, [None]):
+        for subject in SUBJECTS.get(name, [None]) if hasattr(function, "dispatch") else [None]:
             method = function if subject is None else function.dispatch(type(subject))
             right = {**RIGHT, **OWN.get(name, {}), **({} if subject is None else {"x": subject})}
             yield pytest.param(function, inspect.signature(method), right, id=name)
@@ -87,13 +117,14 @@ def test_an_answer_or_our_error(function, signature, right, capsys):
     first, *_ = arguments = {
         p.name: right[p.name]
         for p in named
-        if p.kind != p.VAR_POSITIONAL and (p.default is p.empty or p.name in needed)
+        if p.name in needed or (p.default is p.empty and p.kind != p.VAR_POSITIONAL)
     } or {named[0].name: named[0].default}
 
     def call(**changes):
         given = {**arguments, **changes}
-        others = [given.pop("others")] if "others" in given else []
-        repr(function(given.pop(first), *others, **given))
+        positional = [first, *["truth"] * ("estimates" in given), "others", "estimates"]
+        values = [given.pop(name) for name in positional if name in given]
+        repr(function(*values, **given))
         pyplot.close("all")
 
     call()

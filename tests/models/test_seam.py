@@ -21,11 +21,12 @@ OTHER_ARGUMENTS = {
     "sensitivity": [3],
 }
 FOLLOW |= {"formula", "model_frame", "model_matrix", "update", "coeftest", "linearHypothesis"}
+OF_OTHER_THINGS = {"contrast", "pairs", "hypothesize", "generate", "calculate", "fit"}
 VERBS = [
     name
     for name in br.__all__
     if inspect.isfunction(function := getattr(br, name))
-    and name not in ("contrast", "pairs")  # which take marginal means
+    and name not in OF_OTHER_THINGS
     and (hasattr(function, "register") or "model" in inspect.signature(function).parameters)
 ]
 
