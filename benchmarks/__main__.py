@@ -2,7 +2,17 @@
 
 import argparse
 
-from benchmarks import adapters, coding, fits, growth, htests, means, regression_tests, twins
+from benchmarks import (
+    adapters,
+    coding,
+    fits,
+    growth,
+    htests,
+    means,
+    regression_tests,
+    resampling,
+    twins,
+)
 from benchmarks.timing import R
 
 SECTIONS = {
@@ -14,6 +24,7 @@ SECTIONS = {
     "regression_tests": regression_tests.run,
     "adapters": adapters.run,
     "coding": coding.run,
+    "resampling": resampling.run,
     "growth": growth.run,
 }
 

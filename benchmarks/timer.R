@@ -1,6 +1,7 @@
 # Answers requests from benchmarks/timing.py, one JSON line each, until its input ends.
 suppressPackageStartupMessages({
-  for (package in c("MASS", "broom", "car", "dplyr", "emmeans", "fixest", "lmtest", "parsnip",
+  for (package in c("MASS", "boot", "infer", "leaps", "rsample",
+                    "broom", "car", "dplyr", "emmeans", "fixest", "lmtest", "parsnip",
                     "sandwich", "splines", "yardstick")) library(package, character.only = TRUE)
 })
 setFixest_nthreads(parallel::detectCores())
