@@ -87,4 +87,5 @@ def draw_points(ax: Any, x: Array, y: Array, color: Any = POINT, always: Sequenc
 def histogram(ax: Any, values: Array, bins: int | None = None) -> Array:
     values = values[np.isfinite(values)]
     bins = bins or int(np.clip(np.sqrt(len(values)) * 1.3, 8, 40))
+    ax.locator_params(axis="x", nbins=5)  # long numbers would collide
     return ax.hist(values, bins, color=FILL, edgecolor="white", linewidth=0.5)[1]

@@ -68,6 +68,6 @@ def plot_frame(x: pd.DataFrame, ax: Any = None) -> Any:
     ax.plot([0, 1], [0, 1], color=GUIDE, linestyle=":")
     ax.set_aspect("equal")
     if keys:
-        ax.legend(frameon=False, loc="lower right")
+        ax.legend(title=plain(", ".join(map(str, keys))), frameon=False, loc="lower right")
     name_axes(ax, "", "1 - specificity", "sensitivity")
     return ax.figure.figure

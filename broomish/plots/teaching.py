@@ -49,7 +49,6 @@ def gladder(x: Any, ax: Any = None) -> Any:
         area = len(values) * (edges[1] - edges[0])
         own.plot(grid, area * dnorm(grid, values.mean(), values.std(ddof=1)), color=LINE)
         own.ticklabel_format(axis="x", scilimits=(-2, 4))
-        own.locator_params(axis="x", nbins=5)
     if ax is None:
         axes[0].figure.suptitle(plain(f"Ladder of powers for {name_of(x, 'x')}"))
     return axes[0].figure.figure
