@@ -74,17 +74,8 @@ from broomish.diagnostics.measures import (
 from broomish.diagnostics.outliers import outlierTest
 from broomish.diagnostics.residual_tests import bgtest, bptest, ncvTest, resettest
 from broomish.diagnostics.transformations import boxcox, ladder
-from broomish.draws import (
-    mvrnorm,
-    rbinom,
-    rexp,
-    rnorm,
-    rpois,
-    runif,
-    sample,
-    set_seed,
-    slice_sample,
-)
+from broomish.draws.distributions import mvrnorm, rbinom, rexp, rnorm, rpois, runif
+from broomish.draws.samples import sample, set_seed, slice_sample
 from broomish.htests.adjust import p_adjust
 from broomish.htests.correlation import cor_test
 from broomish.htests.counts import chisq_test, mcnemar_test

@@ -12,7 +12,7 @@ import pandas as pd
 from broomish.base.call import ModelCall
 from broomish.base.data import ModelData, prepare
 from broomish.base.model import FittedModel
-from broomish.core.arrays import Array
+from broomish.core.arrays import Array, members_of
 from broomish.core.errors import BroomishError, listing, warn
 from broomish.core.verbs import Pipeable
 from broomish.formula.language.scope import Environment
@@ -52,10 +52,8 @@ class Grouping(NamedTuple):
                 raise no_column(name, table.frame)
         frame = pd.DataFrame({name: table.array(name) for name in columns}, copy=False)
         grouped = frame.groupby(list(columns), dropna=False, observed=True)
-        codes = grouped.ngroup().to_numpy()
-        order = np.argsort(codes, kind="stable")
-        starts = np.flatnonzero(np.diff(codes[order], prepend=-1))
-        return cls(frame.take(order[starts]).reset_index(drop=True), np.split(order, starts[1:]))
+        rows = members_of(grouped.ngroup().to_numpy())
+        return cls(frame.take([own[0] for own in rows]).reset_index(drop=True), rows)
 
     @property
     def labels(self) -> list[Any]:

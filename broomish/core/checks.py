@@ -83,6 +83,15 @@ def positions_of(wanted: Any, names: Sequence[str], kind: str) -> list[int]:
     return positions
 
 
+def read_count(option: str, value: Any) -> int:
+    """As in R, the 156.8 of ``0.4 * 392`` is 156."""
+    if isinstance(value, bool) or not (
+        isinstance(value, int | float | np.integer | np.floating) and 0 <= value < 2**52
+    ):
+        raise BroomishError(f"{option}={shown(value)} must be a number, 0 or more.")
+    return math.floor(value)
+
+
 def check_function(option: str, function: Any, takes: str, /, *args: Any, **kwargs: Any) -> None:
     """Refuse what could not be called with arguments like these, which `takes` describes."""
     try:

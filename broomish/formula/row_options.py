@@ -99,7 +99,7 @@ def select_rows(
         raise BroomishError(
             "A subset of numbers is ambiguous, since Python counts from 0 and R from 1. Pass "
             "booleans, row labels such as df.index[positions], or an R expression that counts "
-            "from 1, such as '1:20' or '-c(9, 25)'."
+            "from 1: '1:20', '-c(9, 25)', 'train' for the result of sample(), or 'i + 1' in boot()."
         )
     else:
         rows = subscript(vector, n_rows)

@@ -22,7 +22,9 @@ def sample_positions(
     stream: Stream, n: int, size: int, replace: bool = False, weights: Array | None = None
 ) -> Array:
     limits.HELD.check(size, "The sample")
-    if size > n and not (replace and n):
+    if size and not n:
+        raise BroomishError("There are no values to draw from.")
+    if size > n and not replace:
         raise BroomishError(
             f"Cannot take {size:,} from {n:,} without replacement. Take fewer, or pass "
             "replace=True."
@@ -60,7 +62,7 @@ def with_replacement(stream: Stream, n: int, size: int) -> Array:
 def without_replacement(stream: Stream, n: int, size: int, reps: int = 1) -> Array:
     """A row for each sample. The last of those left moves into the place of each that is drawn."""
     places = np.array([_places(stream, n, size) for _ in range(reps)])
-    if reps < 16:
+    if reps < 16 or size < n // 16:
         return np.array([_moved(row.tolist(), n) for row in places])
     left, starts = np.tile(np.arange(n), reps), np.arange(reps) * n
     for step, column in enumerate(places.T, 1):  # all the samples at once
@@ -92,9 +94,10 @@ def _places(stream: Stream, n: int, size: int) -> list[int]:
 
 
 def _moved(places: list[int], n: int) -> list[int]:
-    left = list(range(n))
+    moved: dict[int, int] = {}  # what is now at each place that has changed
     for step, place in enumerate(places):
-        places[step], left[place] = left[place], left[n - 1 - step]
+        last = n - 1 - step
+        places[step], moved[place] = moved.get(place, place), moved.pop(last, last)
     return places
 
 
@@ -111,9 +114,9 @@ def _checked(weights: Array, n: int, needed: int) -> Array:
         raise BroomishError(
             f"There are {len(weights)} probabilities for {n} values. Give one each."
         )
-    if not (weights >= 0).all() or np.count_nonzero(weights) < needed:
+    if not ((weights >= 0) & (weights < 1e290)).all() or np.count_nonzero(weights) < needed:
         raise BroomishError(
-            f"The probabilities must be 0 or more and not missing, and {needed} or more must be "
+            f"The probabilities must be finite and 0 or more, and {needed} or more must be "
             "positive."
         )
     return np.asarray(weights / weights.cumsum()[-1])

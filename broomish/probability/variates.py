@@ -10,6 +10,7 @@ import bisect
 import itertools
 import math
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 from scipy import special
@@ -28,9 +29,12 @@ def normals(stream: Stream, n: int) -> Array:
     values = np.empty(n)
     for start in range(0, n, 2**15):  # a block at a time stays in cache
         block = values[start : start + 2**15]
-        coarse, fine = stream.take(2 * len(block)).reshape(-1, 2).T
-        special.ndtri((np.floor(coarse * _FINE) + fine) / _FINE, out=block)
+        block[:] = _normal(*stream.take(2 * len(block)).reshape(-1, 2).T)
     return values
+
+
+def _normal(coarse: Any, fine: Any) -> Any:
+    return special.ndtri((np.floor(coarse * _FINE) + fine) / _FINE)
 
 
 def exponentials(stream: Stream, n: int) -> Array:
@@ -159,8 +163,7 @@ def _large_poisson(uniforms: Uniforms, mu: float) -> int:
         series += 0.3 * b**3 / 7 * (z2**3 - 15 * z2**2 + 45 * z2 - 15)
         return series * math.exp(-z2 / 2) / (sd * math.sqrt(2 * math.pi))
 
-    z = special.ndtri((math.floor(next(uniforms) * _FINE) + next(uniforms)) / _FINE)
-    k = math.floor(mu + sd * z)
+    k = math.floor(mu + sd * _normal(next(uniforms), next(uniforms)))
     if k >= math.floor(mu - 1.1484):
         return k
     if k >= 0 and (1 - next(uniforms)) * normal_chance(k) <= chance(k):

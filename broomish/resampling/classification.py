@@ -18,7 +18,8 @@ from broomish.core.errors import BroomishError, listing, warn
 from broomish.core.verbs import Pipeable
 from broomish.inputs.convert import from_python, measurements
 from broomish.inputs.frames import as_frame
-from broomish.resampling.metrics import column_of, frame_of, groups_in, scored
+from broomish.inputs.groups import RowGroups, column_of, frame_of
+from broomish.resampling.metrics import scored
 from broomish.text import layout
 
 
@@ -254,7 +255,7 @@ def roc_curve(data: Any, truth: str, *estimates: str, event_level: str = "first"
     classes = _Classes.of(data, truth)
     chances, curves = classes.chances(data, estimates, event_level), []
     events = [_event(event_level)] if len(chances) == 1 else range(len(chances))
-    keys, groups = groups_in(data)
+    _, keys, groups = RowGroups.of(data)
     for i, rows in enumerate(groups):
         known = (classes.codes[rows] >= 0) & ~np.isnan(chances[:, rows]).any(axis=0)
         for event, own in zip(events, chances[:, rows][:, known]):

@@ -8,14 +8,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.api.typing import DataFrameGroupBy
 
-from broomish.core.arrays import Array, members_of
+from broomish.core.arrays import Array
 from broomish.core.checks import public
-from broomish.core.errors import BroomishError, warn
+from broomish.core.errors import warn
 from broomish.inputs.convert import measurements
-from broomish.inputs.frames import as_frame
-from broomish.inputs.misreads import no_column
+from broomish.inputs.groups import RowGroups, column_of, frame_of
 
 
 @public
@@ -111,31 +109,8 @@ def _metric(
     return scored(data, name, "standard", score)
 
 
-def frame_of(data: Any) -> pd.DataFrame:
-    return data.obj if isinstance(data, DataFrameGroupBy) else as_frame(data)
-
-
-def groups_in(data: Any) -> tuple[pd.DataFrame, list[Any]]:
-    """Each group's values, and what picks its rows. A frame that is not grouped is one group."""
-    if not isinstance(data, DataFrameGroupBy):
-        return pd.DataFrame(index=[0]), [slice(None)]
-    sizes, codes = data.size(), data.ngroup().to_numpy()
-    keys = sizes.drop(columns="size") if sizes.ndim == 2 else sizes.index.to_frame(index=False)
-    keys = keys[(sizes["size"] if sizes.ndim == 2 else sizes).to_numpy() > 0]
-    present = np.flatnonzero(~pd.isna(codes))
-    return keys.reset_index(drop=True), [present[rows] for rows in members_of(codes[present])]
-
-
 def scored(data: Any, name: str, estimator: str, score: Callable[[Any], float]) -> pd.DataFrame:
     """yardstick's table, with a row for each group."""
-    keys, groups = groups_in(data)
+    _, keys, groups = RowGroups.of(data)
     columns = {".metric": name, ".estimator": estimator, ".estimate": list(map(score, groups))}
     return pd.DataFrame({**keys, **columns})
-
-
-def column_of(frame: pd.DataFrame, name: Any, option: str) -> pd.Series:
-    if not isinstance(name, str):
-        raise BroomishError(f"{option} must be the name of a column, not {type(name).__name__}.")
-    if name not in frame.columns:
-        raise no_column(name, frame)
-    return frame[name]

@@ -97,3 +97,11 @@ def test_parameters_pair_by_their_index(d):
 def test_refusals(call, fragments):
     with refuses(*fragments):
         call()
+
+
+def test_a_labelled_covariance_goes_by_its_labels(d):
+    def draws(columns):
+        br.set_seed(1)
+        return br.mvrnorm(3, d[["x", "k"]].mean(), d[columns].cov())
+
+    pd.testing.assert_frame_equal(draws(["k", "x"]), draws(["x", "k"]))

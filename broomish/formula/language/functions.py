@@ -16,6 +16,7 @@ from scipy import special
 
 from broomish.core import limits
 from broomish.core.arrays import Array
+from broomish.core.checks import read_count
 from broomish.core.errors import BroomishError
 from broomish.formula.contrasts import SCHEMES
 from broomish.formula.language import bases, codings, factors
@@ -210,7 +211,7 @@ def sample(
     """A lone number n stands for 1 to n."""
     is_count = len(x) == 1 and not x.is_coded and 1 <= x.values.item(0) < math.inf
     n = int(x.values.item(0)) if is_count else len(x)
-    wanted = n if size is None else int(max(scalar(size, "size"), 0))
+    wanted = n if size is None else read_count("size", scalar(size, "size"))
     limits.RANGE_LENGTH.check(wanted, "sample()")
     weights = None if prob is None else numeric(prob).ravel()
     with drawing() as stream:
