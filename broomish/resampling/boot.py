@@ -68,7 +68,8 @@ def boot(data: Any, statistic: Any, R: int, *, strata: Any = None, **arguments: 
     ----------
     data : DataFrame or vector
     statistic : function
-        Called as ``statistic(data, i)``. The positions `i` count from 0, for ``data.iloc[i]``.
+        Called as ``statistic(data, i)``. The positions `i` count from 0, for ``data.iloc[i]``. It
+        gets a pandas or NumPy copy of the data, whose index counts from 0 too.
     R : int
         The number of resamples.
     strata : vector, optional
@@ -89,8 +90,7 @@ def boot(data: Any, statistic: Any, R: int, *, strata: Any = None, **arguments: 
         raise BroomishError(f"boot({unsupported.pop()}=) is not supported. Leave it out.")
     takes = "the data, the positions and any other arguments given"
     check_function("statistic", statistic, takes, data, None, **arguments)
-    # The statistic gets a copy, so that it cannot change the user's own.
-    own = as_frame(data).copy() if is_table(data) else _vector(data)
+    own = as_frame(data) if is_table(data) else _vector(data)
     if (n := len(own)) == 0:
         raise BroomishError("The data has no rows to resample.")
     groups = [np.arange(n)] if strata is None else _strata(strata, own)
@@ -98,12 +98,19 @@ def boot(data: Any, statistic: Any, R: int, *, strata: Any = None, **arguments: 
     rows = np.empty((n, R), dtype=np.min_scalar_type(n))
     with drawing() as stream:  # R draws every resample's first row before any second one
         for members in groups:
+            if (
+                len(members) == 1 < len(groups)
+            ):  # a stratum of one row takes nothing from the stream
+                rows[members] = members
+                continue
             for run in np.array_split(members, 1 + len(members) * R // 2**20):
-                drawn = with_replacement(stream, len(members), len(run) * R * (len(members) > 1))
-                rows[run] = members[drawn].reshape(-1, R) if len(members) > 1 else run[:, None]
+                drawn = with_replacement(stream, len(members), len(run) * R)
+                rows[run] = members[drawn].reshape(-1, R)
 
+    # With the labels counting from 0, d[i] means the same by label as by position.
+    own = own.copy() if isinstance(own, np.ndarray) else own.reset_index(drop=True)
     value = partial(_value, statistic, own, arguments)
-    t0 = statistic(own, np.arange(n), **arguments)
+    t0 = statistic(own.copy(), np.arange(n), **arguments)
     t = np.empty((R, len(_numbers(t0))))
     for batch in batches(R, n):
         for rep in batch:
@@ -118,11 +125,7 @@ def _vector(data: Any) -> Any:
     """A list becomes an array, which positions can index."""
     if not (is_value(data) and pd.api.types.is_list_like(data)):
         raise BroomishError(f"data must be a frame or a vector, not {shown(data)}.")
-    return (
-        data.copy()
-        if isinstance(data, pd.Series | np.ndarray)
-        else as_series(data).to_numpy(copy=True)
-    )
+    return data if isinstance(data, pd.Series | np.ndarray) else as_series(data).to_numpy()
 
 
 def _strata(strata: Any, data: Any) -> list[Array]:
@@ -134,7 +137,7 @@ def _strata(strata: Any, data: Any) -> list[Array]:
 
 
 def _value(statistic: Any, data: Any, arguments: dict[str, Any], t0: Any, rows: Array) -> Array:
-    value = statistic(data, rows, **arguments)
+    value = statistic(data.copy(), rows, **arguments)  # as in R, it may change its own
     is_named = isinstance(t0, pd.Series) and isinstance(value, pd.Series)
     # A resample that lacks a level lacks its coefficient, and may have another baseline.
     if len(values := _numbers(value)) != np.size(t0) or (

@@ -145,6 +145,10 @@ def intervals(x: Boot, column: int, kind: str, levels: Array) -> Array:
                 "Use type='perc'."
             )
         influence, z = _influence(x, column, is_finite), bias + special.ndtri(tails)
+        if not influence.any():
+            raise BroomishError(
+                "No row moves this statistic, so BCa is undefined. Use type='perc'."
+            )
         acceleration = np.sum(influence**3) / (6 * np.sum(influence**2) ** 1.5)
         tails = special.ndtr(bias + z / (1 - acceleration * z))
     tails = tails[:, ::-1] if kind == "basic" else tails

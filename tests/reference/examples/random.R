@@ -22,6 +22,7 @@ for (n in c(1, -7, 2147483647)) {
   equals("sample([2.5, 5, 10], 2, prob=[0.2, 0.5, 0.3])", sample(c(2.5, 5, 10), 2, prob = c(0.2, 0.5, 0.3)))
   equals("mvrnorm(3, [0, 1], [[10, 3], [3, 2]])", mvrnorm(3, 0:1, matrix(c(10, 3, 3, 2), 2)))
 }
+equals("boot([5], lambda d, i: d[i], 3).t", boot(5, function(d, i) d[i], 3)$t)
 # One wrong rejection among these would shift all that follow.
 equals("rbinom(20_000, 1000, 0.9).sum()", sum(rbinom(20000, 1000, 0.9)))
 equals("rpois(20_000, 10).sum()", sum(rpois(20000, 10)))
