@@ -72,9 +72,10 @@ from broomish.means.report import MeansSummary
 from broomish.means.tukey import TukeyDifferences
 from broomish.models.lm.aov import AovModel
 from broomish.models.lm.strata import StratifiedModel
+from broomish.plots.classification import plot_confusion, plot_frame
 from broomish.plots.diagnostic import plot_model
 from broomish.plots.resampling import plot_boot, plot_bootstrap, plot_permutation_test
-from broomish.plots.selection import plot_confusion, plot_frame, plot_subsets
+from broomish.plots.subsets import plot_subsets
 from broomish.plots.teaching import plot_boxcox, plot_conditions
 from broomish.resampling.boot import Boot
 from broomish.resampling.bootstrap import Bootstrap

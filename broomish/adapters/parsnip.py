@@ -69,7 +69,8 @@ class ModelSpec:
             label = model.cases.terms.response.label
             raise BroomishError(
                 f"logistic_reg() needs a factor with two levels as its outcome, but {label!r} has "
-                f"the values {listing(classes)}. For two codes write factor({label}) ~ ..."
+                f"the values {listing(classes)}. For two codes, make that column a factor with "
+                "br.factor()."
             )
         return ModelFit(self, model, classes)
 

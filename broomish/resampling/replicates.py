@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from broomish.core import limits
-from broomish.core.arrays import Array
+from broomish.core.arrays import Columns
 from broomish.core.checks import check_count
 from broomish.probability.stream import Stream, drawing, numpy_generator
 
@@ -42,21 +42,21 @@ def batches(reps: int, n_rows: int, most: int = 32) -> Iterator[range]:
 class Draws:
     """Replicates that were taken from the stream, to be gone through a batch at a time.
 
-    `draw` gives an array whose first axis is so many replicates. If all of them would be too much
-    to keep, they are drawn again when needed, from a copy of the stream as it was.
+    `draw` gives arrays with a row for each of so many replicates. If all of them would be too
+    much to keep, they are drawn again when needed, from a copy of the stream as it was.
     """
 
-    def __init__(self, reps: int, n_rows: int, draw: Callable[[Stream, int], Array]) -> None:
+    def __init__(self, reps: int, n_rows: int, draw: Callable[[Stream, int], Columns]) -> None:
         self.reps, self._n_rows, self._draw = reps, n_rows, draw
-        self._kept: list[Array] = []
+        self._kept: list[Columns] = []
         with drawing() as stream:
             self._start = copy.deepcopy(stream) if reps * n_rows > _MOST_KEPT else None
             for batch in self._from(stream):
                 self._kept += [batch] if self._start is None else []
 
-    def __iter__(self) -> Iterator[Array]:
+    def __iter__(self) -> Iterator[Columns]:
         return iter(self._kept) if self._start is None else self._from(copy.deepcopy(self._start))
 
-    def _from(self, stream: Stream) -> Iterator[Array]:
+    def _from(self, stream: Stream) -> Iterator[Columns]:
         for batch in batches(self.reps, self._n_rows, most=256):
             yield self._draw(stream, len(batch))

@@ -12,7 +12,7 @@ import pandas as pd
 
 from broomish.core import limits
 from broomish.core.arrays import Array, members_of
-from broomish.core.checks import check_count, check_positive, check_probability, public
+from broomish.core.checks import check_count, check_positive, check_probability, choose, public
 from broomish.core.errors import BroomishError, shown, warn
 from broomish.core.verbs import Pipeable
 from broomish.inputs.convert import from_python
@@ -61,6 +61,10 @@ class Resamples(Pipeable):
 
     def __len__(self) -> int:
         return len(self.splits)
+
+    def __getitem__(self, column: str) -> Any:
+        name = choose("column", column, ["splits", *self.ids])
+        return self.splits if name == "splits" else self.ids[name].copy()
 
     def __iter__(self) -> Iterator[Split]:
         return iter(self.splits)

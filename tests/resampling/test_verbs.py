@@ -1,6 +1,7 @@
 """boot, cross-validation, infer, splits and best subsets: what R's answers do not cover."""
 
 import itertools
+import pickle
 
 import numpy as np
 import pandas as pd
@@ -183,3 +184,53 @@ def test_each_picture_shows_its_numbers(d):
     )
     b = br.boot(d, mean_of_y, 30)
     assert sum(bar.get_height() for bar in br.plot(b).axes[0].patches) == 30
+
+
+@pytest.mark.parametrize(
+    "statistic", [lambda d, i: d["y"][i].mean(), lambda d, i: d.loc[i, "y"].mean()]
+)
+def test_boots_positions_are_labels_too(d, statistic):
+    def replicates(own):
+        br.set_seed(1)
+        return br.boot(d.sort_values("x"), own, 5).t
+
+    np.testing.assert_array_equal(replicates(statistic), replicates(mean_of_y))
+
+
+def test_each_resample_starts_from_the_same_data(d):
+    def add_one(own, i):
+        own["y"] += 1
+        return own["y"].iloc[0]
+
+    assert set(br.boot(d, add_one, 3).t.flat) == {d["y"].iloc[0] + 1}
+
+
+def test_a_huge_replicate_makes_no_ties():
+    assert br.get_p_value({"stat": [1, 2, 3, 1e16]}, 100, "greater")["p_value"].item() == 0.25
+
+
+def test_a_constant_resample_has_no_t():
+    br.set_seed(1)
+    specified = br.specify({"y": [0.1] * 6 + [0.7]}, response="y").hypothesize("point", mu=0.03)
+    with warns("statistics are NaN"):
+        assert specified.generate(50).calculate("t")["stat"].abs().max() < 100
+
+
+def test_bca_of_a_statistic_that_no_row_moves_is_refused():
+    br.set_seed(1)
+    b = br.boot(np.repeat([1.0, 2, 3, 4, 5], [40, 8, 5, 7, 40]), lambda x, i: np.median(x[i]), 90)
+    with refuses("No row moves"):
+        br.boot_ci(b, type="bca")
+
+
+def test_missing_keys_make_groups():
+    d = pd.DataFrame(
+        {"a": ["x", "x", None, None], "b": [1, 1, 1, 2], "y": 1.0, "guess": [1, 1, 2, 4]}
+    )
+    assert len(br.slice_sample(d.groupby(["a", "b"]))) == 3
+    assert br.mae(d.groupby(["a", "b"]), "y", "guess")[".estimate"].tolist() == [0, 1, 3]
+
+
+def test_replicates_pickle(d):
+    generated = null(d).generate(5)
+    pd.testing.assert_frame_equal(pickle.loads(pickle.dumps(generated)).table, generated.table)

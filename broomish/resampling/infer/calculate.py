@@ -32,7 +32,9 @@ def calculate_statistic(x: Specification, stat: str, order: Any = None) -> pd.Da
     (response, y), *others = x.variables.items()
     null = np.empty(0) if x.null is None else x.null.values
     if statistic.needs_null and not (x.null and x.null.parameter in ("mu", "p")):
-        raise BroomishError(f"stat={stat!r} needs a null value. Give mu or p to hypothesize().")
+        raise BroomishError(
+            f"stat={stat!r} needs a null value. Give mu or p, to hypothesize() or observe()."
+        )
     success = y.labels.index(x.success) if statistic.y == "binary" and x.success else None
     null = null[success] if success is not None and len(null) else null
     is_reversed = statistic.x == "two" and _is_reversed(order, others[0][1].labels)

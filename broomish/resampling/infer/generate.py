@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from broomish.core import limits
-from broomish.core.arrays import Array
+from broomish.core.arrays import Columns
 from broomish.core.checks import check_count, choose, positions_of, public
 from broomish.core.errors import BroomishError
-from broomish.draws import weights_for
+from broomish.draws.samples import weights_for
 from broomish.inputs.frames import as_frame
 from broomish.probability.sampling import sample_positions, with_replacement, without_replacement
 from broomish.probability.stream import Stream, drawing
@@ -47,64 +48,54 @@ def generate_replicates(
     if variables is not None and (kind != "permute" or len(x.variables) == 1):
         raise BroomishError("variables= names what to permute, under null='independence'.")
     if kind == "permute" and len(x.variables) > 1:
-        draw, columns = _permutations(x, variables)
+        draw = partial(_permutations, _permuted(x, variables))
     else:
-        draw, columns = {"bootstrap": _resamples, "permute": _signs, "draw": _categories}[kind](x)
-    return replace(x, replicates=Replicates(kind, Draws(reps, len(x.response), draw), columns))
+        draw = partial({"bootstrap": _resamples, "permute": _signs, "draw": _categories}[kind], x)
+    return replace(
+        x, replicates=Replicates(kind, Draws(reps, len(x.response) * len(x.variables), draw))
+    )
 
 
-_Method = tuple[Callable[[Stream, int], Array], Callable[[Array], dict[str, Array]]]
+# Each of these gives the variables that it changes, with a row for each replicate.
 
 
-def _resamples(x: Specification) -> _Method:
+def _resamples(x: Specification, stream: Stream, reps: int) -> Columns:
     """Under a point null, the response is first shifted to have that mean or median."""
     values, n = {name: own.values for name, own in x.variables.items()}, len(x.response)
     if x.null is not None:
         ((name, y),) = values.items()
         values[name] = y - (np.mean if x.null.parameter == "mu" else np.median)(y) + x.null.values
-    return (
-        lambda stream, reps: with_replacement(stream, n, reps * n).reshape(reps, n),
-        lambda rows: {name: own[rows] for name, own in values.items()},
-    )
+    rows = with_replacement(stream, n, reps * n).reshape(reps, n)
+    return {name: own[rows] for name, own in values.items()}
 
 
-def _permutations(x: Specification, variables: str | Sequence[str] | None) -> _Method:
-    names, n = list(x.variables), len(x.response)
+def _permutations(values: Columns, stream: Stream, reps: int) -> Columns:
+    n = len(next(iter(values.values())))
+    rows = without_replacement(stream, n, n, reps * len(values)).reshape(reps, -1, n)
+    return {name: own[rows[:, j]] for j, (name, own) in enumerate(values.items())}
+
+
+def _signs(x: Specification, stream: Stream, reps: int) -> Columns:
+    ((name, y),) = x.variables.items()
+    drawn = sample_positions(stream, 2, reps * len(y), True, np.ones(2))
+    return {name: y.values * (2 * drawn.reshape(reps, -1) - 1)}
+
+
+def _categories(x: Specification, stream: Stream, reps: int) -> Columns:
+    """The levels are in the order in which the data first has them, which settles ties."""
+    assert x.null is not None
+    ((name, y),) = x.variables.items()
+    levels = pd.unique(y.values)
+    drawn = sample_positions(stream, len(levels), reps * len(y), True, x.null.values[levels])
+    return {name: levels[drawn].reshape(reps, -1)}
+
+
+def _permuted(x: Specification, variables: str | Sequence[str] | None) -> Columns:
+    names = list(x.variables)
     chosen = [0] if variables is None else sorted(set(positions_of(variables, names, "variable")))
     if not chosen:
         raise BroomishError("variables is empty. Leave it out to permute the response.")
-
-    def draw(stream: Stream, reps: int) -> Array:
-        return without_replacement(stream, n, n, reps * len(chosen)).reshape(reps, -1, n)
-
-    def columns(rows: Array) -> dict[str, Array]:
-        return {names[j]: x.variables[names[j]].values[rows[:, i]] for i, j in enumerate(chosen)}
-
-    return draw, columns
-
-
-def _signs(x: Specification) -> _Method:
-    ((name, y),), n = x.variables.items(), len(x.response)
-    return (
-        lambda stream, reps: sample_positions(stream, 2, reps * n, True, np.ones(2)).reshape(
-            reps, n
-        ),
-        lambda drawn: {name: y.values * (2 * drawn - 1)},
-    )
-
-
-def _categories(x: Specification) -> _Method:
-    """The levels are in the order in which the data first has them, which settles ties."""
-    assert x.null is not None
-    ((name, y),), n = x.variables.items(), len(x.response)
-    levels = pd.unique(y.values)
-    chances = x.null.values[levels]
-    return (
-        lambda stream, reps: sample_positions(stream, len(levels), reps * n, True, chances).reshape(
-            reps, n
-        ),
-        lambda drawn: {name: levels[drawn]},
-    )
+    return {names[j]: x.variables[names[j]].values for j in chosen}
 
 
 @public

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -33,11 +33,8 @@ class Null(NamedTuple):
 
 
 class Replicates(NamedTuple):
-    """`columns` turns a batch of the `draws` into the values of the variables that it changes."""
-
     kind: str
-    draws: Draws
-    columns: Callable[[Array], dict[str, Array]]
+    draws: Draws  # of the variables that change
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -65,8 +62,8 @@ class Specification(Pipeable):
         if self.replicates is None:
             yield own
             return
-        for draws in self.replicates.draws:
-            shape, changed = (len(draws), len(self.response)), self.replicates.columns(draws)
+        for changed in self.replicates.draws:
+            shape = next(iter(changed.values())).shape
             yield {name: np.broadcast_to(changed.get(name, own[name]), shape) for name in own}
 
     def frame(self, values: Mapping[str, Array]) -> pd.DataFrame:

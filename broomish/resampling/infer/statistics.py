@@ -69,7 +69,8 @@ def _correlation(b: Batch) -> Array:
 
 
 def _one_t(b: Batch) -> Array:
-    return np.asarray((b.y.mean(axis=1) - b.null) / b.y.std(axis=1, ddof=1) * b.y.shape[1] ** 0.5)
+    spread = np.where(np.ptp(b.y, axis=1) > 0, b.y.std(axis=1, ddof=1), np.nan)
+    return np.asarray((b.y.mean(axis=1) - b.null) / spread * b.y.shape[1] ** 0.5)
 
 
 def _welch_t(b: Batch) -> Array:

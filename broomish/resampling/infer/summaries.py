@@ -66,7 +66,7 @@ def observed_values(given: Any, terms: Collection[str], option: str) -> dict[str
 
 def _shares(values: Array, observed: float) -> tuple[float, float]:
     """At most, and at least, the observed value. One that differs only by rounding is a tie."""
-    slack = 1e-12 * np.abs(values[np.isfinite(values)]).max(initial=0)
+    slack = 1e-12 * np.nan_to_num(max(abs(observed), np.median(np.abs(values))), posinf=0)
     return float(np.mean(values <= observed + slack)), float(np.mean(values >= observed - slack))
 
 
