@@ -53,13 +53,13 @@ def run(r, only):
         if only in code:
             row(f"`{code}`", compare(r, f"{code}; NULL", lambda work=work: work(None)))
     cells = {code: [] for code in RESAMPLES if only in code}
-    for rows in (100, 2_000):
+    for rows in (100, 500, 2_000):
         r.load(d := make_data(rows, 3))
         r.time("NULL", SETUP)
         d = d.assign(hit=br.factor(d["hit"]))
         for code, own in cells.items():
             own.append(compare(r, code, lambda code=code, d=d: RESAMPLES[code](d)))
-    header("Resampling", "R's call", "100 rows: broomish / R, ms", "2,000 rows")
+    header("Resampling", "R's call", "100 rows: broomish / R, ms", "500 rows", "2,000 rows")
     for code, own in cells.items():
         row(f"`{code}`", *own)
     header("Best subsets", "Every size, exhaustively", "broomish / leaps, ms")

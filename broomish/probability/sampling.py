@@ -5,6 +5,7 @@
 
 from __future__ import annotations
 
+import array
 import operator
 
 import numpy as np
@@ -61,7 +62,7 @@ def with_replacement(stream: Stream, n: int, size: int) -> Array:
 
 def without_replacement(stream: Stream, n: int, size: int, reps: int = 1) -> Array:
     """A row for each sample. The last of those left moves into the place of each that is drawn."""
-    places = np.array([_places(stream, n, size) for _ in range(reps)])
+    places = _places(stream, n, size, reps)
     if reps < 16 or size < n // 16:
         return np.array([_moved(row.tolist(), n) for row in places])
     left, starts = np.tile(np.arange(n), reps), np.arange(reps) * n
@@ -71,26 +72,33 @@ def without_replacement(stream: Stream, n: int, size: int, reps: int = 1) -> Arr
     return places
 
 
-def _places(stream: Stream, n: int, size: int) -> list[int]:
-    """One under n, one under n - 1, and so on.
+def _places(stream: Stream, n: int, size: int, reps: int) -> Array:
+    """For each sample one under n, one under n - 1, and so on.
 
     Whether a candidate is rejected depends on how many came before it, so this is a loop.
     """
-    places: list[int] = []
-    last = n - size
-    while n > last:
-        bits = (n - 1).bit_length()
-        width, stop, mask = bits // 16 + 1, max(last, 2**bits // 2), 2**bits - 1
-        pieces = (stream.peek(width * (2 * min(n - stop, _BLOCK) + 8)) * 65536).astype(np.int64)
-        candidates = (pieces if width == 1 else pieces[::2] << 16 | pieces[1::2]) & mask
-        remaining = iter(candidates.tolist())
-        for place in remaining:
-            if place < n:
-                places.append(place)
-                if (n := n - 1) == stop:
-                    break
-        stream.take(width * (len(candidates) - operator.length_hint(remaining)))
-    return places
+    places, pieces, used = array.array("q"), np.empty(0, dtype=np.int64), 0
+    for _ in range(reps):
+        left = n
+        while left > n - size:
+            bits = (left - 1).bit_length()
+            width, stop = bits // 16 + 1, max(n - size, 2**bits // 2)
+            wanted = width * (min(left - stop, _BLOCK) * 3 // 2 + 8)
+            if used + wanted > len(pieces):
+                stream.take(used)
+                pieces, used = (stream.peek(wanted * min(reps, 16)) * 65536).astype(np.int64), 0
+            own = pieces[used : used + wanted]
+            own = (own if width == 1 else own[::2] << 16 | own[1::2]) & 2**bits - 1
+            candidates, accepted = iter(own.tolist()), []
+            for place in candidates:
+                if place < left:
+                    accepted.append(place)
+                    if (left := left - 1) == stop:
+                        break
+            places.fromlist(accepted)
+            used += width * (len(own) - operator.length_hint(candidates))
+    stream.take(used)
+    return np.frombuffer(places, np.int64).reshape(reps, size)
 
 
 def _moved(places: list[int], n: int) -> list[int]:

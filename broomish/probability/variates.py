@@ -60,7 +60,7 @@ def binomials(stream: Stream, size: Array, prob: Array) -> Array:
     def inverted(uniforms: Array, n: Array, p: Array) -> Array:
         return _invert(uniforms, (1 - p) ** n, lambda k, i: (n[i] - k + 1) / k * p[i] / (1 - p[i]))
 
-    counts = _by_method(stream, size * rare, 30, inverted, _large_binomial, size, rare)
+    counts = _by_method(stream, size * rare, 30, inverted, _large_binomials, size, rare)
     return np.where(prob > 0.5, size.astype(np.int64) - counts, counts)
 
 
@@ -68,7 +68,7 @@ def poissons(stream: Stream, mean: Array) -> Array:
     def inverted(uniforms: Array, mu: Array) -> Array:
         return _invert(uniforms, np.exp(-mu), lambda k, i: mu[i] / k)
 
-    return _by_method(stream, mean, 10, inverted, _large_poisson, mean)
+    return _by_method(stream, mean, 10, inverted, _large_poissons, mean)
 
 
 def _by_method(
@@ -76,20 +76,24 @@ def _by_method(
     means: Array,
     cutoff: float,
     inverted: Callable[..., Array],
-    rejected: Callable[..., int],
+    rejected: Callable[..., Any],
     *parameters: Array,
 ) -> Array:
-    """A mean of 0 takes no uniform value, one under `cutoff` takes one, and the rest several."""
-    is_small = (means > 0) & (means < cutoff)
-    counts, large = np.zeros(len(means), dtype=np.int64), np.flatnonzero(means >= cutoff)
-    uniforms = stream.one_by_one()
-    picked: list[float] = []
-    gaps = np.diff(is_small.cumsum()[large], prepend=0).tolist()
-    for i, gap, *own in zip(large.tolist(), gaps, *(p[large].tolist() for p in parameters)):
-        picked.extend(itertools.islice(uniforms, gap))
-        counts[i] = rejected(uniforms, *own)
-    rest = stream.take(int(is_small.sum()) - len(picked))
-    counts[is_small] = inverted(np.append(picked, rest), *(p[is_small] for p in parameters))
+    """A mean of 0 takes no uniform value, one under `cutoff` takes one, and the rest several.
+
+    The last kind are drawn in runs that share their parameters.
+    """
+    is_small, is_large = (means > 0) & (means < cutoff), means >= cutoff
+    repeats = np.logical_and.reduce([own[1:] == own[:-1] for own in parameters])
+    starts = np.flatnonzero(is_large & np.append(True, ~repeats)[: len(means)])
+    ends = np.flatnonzero(is_large & np.append(~repeats, True)[: len(means)]) + 1
+    counts, uniforms = np.zeros(len(means), dtype=np.int64), []
+    *gaps, rest = np.diff(is_small.cumsum()[starts], prepend=0, append=is_small.sum()).tolist()
+    for start, end, gap in zip(starts.tolist(), ends.tolist(), gaps):
+        uniforms.append(stream.take(gap))
+        counts[start:end] = rejected(stream, end - start, *(own.item(start) for own in parameters))
+    taken = np.concatenate([*uniforms, stream.take(rest)])
+    counts[is_small] = inverted(taken, *(own[is_small] for own in parameters))
     return counts
 
 
@@ -105,8 +109,8 @@ def _invert(uniforms: Array, chances: Array, ratio: Callable[[int, Array], Array
     return counts
 
 
-def _large_binomial(uniforms: Uniforms, n: float, p: float) -> int:
-    """Algorithm BTPE of Kachitvichyanukul and Schmeiser (1988).
+def _large_binomials(stream: Stream, count: int, n: float, p: float) -> Array:
+    """Algorithm BTPE of Kachitvichyanukul and Schmeiser (1988), in which a trial takes two values.
 
     The envelope is a triangle, a parallelogram on each of its sides, and two exponential tails.
     """
@@ -119,34 +123,37 @@ def _large_binomial(uniforms: Uniforms, n: float, p: float) -> int:
     body = half * (1 + 2 * height)
     with_left = body + height / left_rate
 
-    def log_ratio(k: int) -> float:
-        """Of the chance of k to that of the mode."""
-        ways = (math.lgamma(j + 1) + math.lgamma(n - j + 1) for j in (mode, k))
-        exact, gap, variance = (
-            (k - mode) * math.log(p / q) + next(ways) - next(ways),
-            abs(k - mode),
-            n * p * q,
-        )
-        if not 20 < gap < variance / 2 - 1:
-            return exact
-        # Here the paper adds two of Stirling's corrections that it should subtract, within bounds.
-        printed = exact + (1 / (k + 1) + 1 / (n - k + 1)) / 6
-        slack = gap / variance * ((gap * (gap / 3 + 0.625) + 1 / 6) / variance + 0.5)
-        return min(printed, slack - gap**2 / (2 * variance))
+    drawn = []
+    while count:
+        u, v = stream.take(2 * min(count, 2**14)).reshape(-1, 2).T
+        u = u * (with_left + height / right_rate)
+        part, side = np.searchsorted([half, body, with_left], u), left + (u - half) / height
+        tails = left + np.log(v) / left_rate, right - np.log(v) / right_rate
+        k = np.trunc(np.choose(part, [centre - half * v + u, side, *tails]))
+        tails = v * (u - body) * left_rate, v * (u - with_left) * right_rate
+        heights = np.choose(part, [0, v * height + 1 - np.abs(centre - side) / half, *tails])
+        is_under = heights <= np.exp(_log_ratio(k, mode, n, p))
+        drawn.append(k[(k >= 0) & (k <= n) & is_under])
+        count -= len(drawn[-1])
+    return np.concatenate(drawn)
 
-    while True:
-        u, v = next(uniforms) * (with_left + height / right_rate), next(uniforms)
-        if u <= half:
-            return math.floor(centre - half * v + u)
-        if u <= body:
-            x = left + (u - half) / height
-            v = v * height + 1 - abs(centre - x) / half
-        elif u <= with_left:
-            x, v = left + math.log(v) / left_rate, v * (u - body) * left_rate
-        else:
-            x, v = right - math.log(v) / right_rate, v * (u - with_left) * right_rate
-        if 0 <= (k := int(x)) <= n and 0 < v <= math.exp(log_ratio(k)):
-            return k
+
+@np.errstate(all="ignore")
+def _log_ratio(k: Array, mode: int, n: float, p: float) -> Array:
+    """Of the binomial chance of k to that of the mode, as BTPE takes it."""
+    ways = [special.gammaln(j + 1) + special.gammaln(n - j + 1) for j in (mode, k)]
+    exact = (k - mode) * math.log(p / (1 - p)) + ways[0] - ways[1]
+    # Far from the mode, the paper adds two of Stirling's corrections that it should subtract.
+    gap, variance = np.abs(k - mode), n * p * (1 - p)
+    printed = exact + (1 / (k + 1) + 1 / (n - k + 1)) / 6
+    slack = gap / variance * ((gap * (gap / 3 + 0.625) + 1 / 6) / variance + 0.5)
+    bounded = np.minimum(printed, slack - gap**2 / (2 * variance))
+    return np.where((gap > 20) & (gap < variance / 2 - 1), bounded, exact)
+
+
+def _large_poissons(stream: Stream, count: int, mu: float) -> list[int]:
+    uniforms = stream.one_by_one()
+    return [_large_poisson(uniforms, mu) for _ in range(count)]
 
 
 def _large_poisson(uniforms: Uniforms, mu: float) -> int:
