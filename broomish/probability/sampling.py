@@ -16,7 +16,9 @@ from broomish.core.arrays import Array
 from broomish.core.errors import BroomishError
 from broomish.probability.stream import Stream
 
-_BLOCK = 2**18
+_BLOCK = 2**16
+_FEW_BITS = 8
+_MASKS = [2 ** (n - 1).bit_length() - 1 for n in range(2**_FEW_BITS + 1)]
 
 
 def sample_positions(
@@ -43,21 +45,26 @@ def sample_positions(
 
 
 def with_replacement(stream: Stream, n: int, size: int) -> Array:
-    """Each candidate is just enough random bits, and is rejected if it is n or more."""
+    """A candidate is rejected if it is n or more."""
     bits = (n - 1).bit_length()
     width, positions, filled = bits // 16 + 1, np.empty(size, dtype=np.int64), 0
     while filled < size:
         wanted = min(size - filled, _BLOCK)
-        pieces = (stream.peek((wanted * 2**bits // n + 16) * width) * 65536).astype(np.int64)
-        candidates = pieces[::width]
-        for j in range(1, width):
-            candidates = candidates << 16 | pieces[j::width]
-        candidates &= 2**bits - 1
+        candidates = _candidates(stream.peek_words((wanted * 2**bits // n + 16) * width), bits)
         accepted = np.flatnonzero(candidates < n)[:wanted]
-        stream.take(width * (accepted[-1] + 1 if len(accepted) == wanted else len(candidates)))
-        positions[filled : filled + len(accepted)] = candidates[accepted]
+        stream.skip(width * (accepted[-1] + 1 if len(accepted) == wanted else len(candidates)))
+        positions[filled : filled + len(accepted)] = candidates.take(accepted)
         filled += len(accepted)
     return positions
+
+
+def _candidates(words: Array, bits: int) -> Array:
+    """Numbers of so many bits, made from the upper halves of one or more words each."""
+    width, halves = bits // 16 + 1, words >> 16
+    candidates = halves[::width]
+    for j in range(1, width):
+        candidates = candidates.astype(np.int64) << 16 | halves[j::width]
+    return candidates & 2**bits - 1
 
 
 def without_replacement(stream: Stream, n: int, size: int, reps: int = 1) -> Array:
@@ -73,32 +80,52 @@ def without_replacement(stream: Stream, n: int, size: int, reps: int = 1) -> Arr
 
 
 def _places(stream: Stream, n: int, size: int, reps: int) -> Array:
-    """For each sample one under n, one under n - 1, and so on.
-
-    Whether a candidate is rejected depends on how many came before it, so this is a loop.
-    """
-    places, pieces, used = array.array("q"), np.empty(0, dtype=np.int64), 0
+    """For each sample one under n, one under n - 1, and so on, by runs of one number of bits."""
+    places = array.array("q")
     for _ in range(reps):
         left = n
         while left > n - size:
             bits = (left - 1).bit_length()
-            width, stop = bits // 16 + 1, max(n - size, 2**bits // 2)
-            wanted = width * (min(left - stop, _BLOCK) * 3 // 2 + 8)
-            if used + wanted > len(pieces):
-                stream.take(used)
-                pieces, used = (stream.peek(wanted * min(reps, 16)) * 65536).astype(np.int64), 0
-            own = pieces[used : used + wanted]
-            own = (own if width == 1 else own[::2] << 16 | own[1::2]) & 2**bits - 1
-            candidates, accepted = iter(own.tolist()), []
-            for place in candidates:
-                if place < left:
-                    accepted.append(place)
-                    if (left := left - 1) == stop:
-                        break
-            places.fromlist(accepted)
-            used += width * (len(own) - operator.length_hint(candidates))
-    stream.take(used)
+            if bits <= _FEW_BITS:
+                left = _last_places(stream, places, left, n - size)
+                continue
+            width, stop = bits // 16 + 1, max(n - size, 2**bits // 2, left - _BLOCK)
+            words = stream.peek_words(width * ((left - stop) * 7 // 4 + 8))
+            candidates = _candidates(words, bits).astype(np.int64)
+            accepted = _accepted(left - candidates)[: left - stop]
+            stream.skip(
+                width * (accepted[-1] + 1 if len(accepted) == left - stop else len(candidates))
+            )
+            places.frombytes(candidates.take(accepted).tobytes())
+            left -= len(accepted)
     return np.frombuffer(places, np.int64).reshape(reps, size)
+
+
+def _accepted(room: Array) -> Array:
+    """The positions whose `room` exceeds the count of those accepted before them.
+
+    A guess is corrected until it stands, which takes a few rounds.
+    """
+    before = np.arange(len(room)) * 2 // 3
+    guess = before < room
+    while True:
+        np.add.accumulate(guess[:-1], out=before[1:])
+        if (corrected := before < room).tobytes() == guess.tobytes():
+            return guess.nonzero()[0]
+        guess = corrected
+
+
+def _last_places(stream: Stream, places: array.array[int], left: int, stop: int) -> int:
+    """Where runs are too short for NumPy to pay, go one by one. Returns how many are left."""
+    halves, accepted = iter((stream.peek_words(n := 2 * (left - stop)) >> 16).tolist()), []
+    for half in halves:
+        if (place := half & _MASKS[left]) < left:
+            accepted.append(place)
+            if (left := left - 1) == stop:
+                break
+    stream.skip(n - operator.length_hint(halves))
+    places.fromlist(accepted)
+    return left
 
 
 def _moved(places: list[int], n: int) -> list[int]:

@@ -26,7 +26,7 @@ class Stream:
 
     def __init__(self, seed: int | None = None) -> None:
         self._engine = np.random.MT19937()
-        self._ahead, self._used = np.empty(0), 0
+        self._ahead, self._used = np.empty(0, dtype=np.uint32), 0
         self.is_seeded = seed is not None
         if seed is not None:
             if not abs(seed := int(seed)) < 2**31:
@@ -38,28 +38,37 @@ class Stream:
             key = np.array(list(steps)[52:], dtype=np.uint32)
             self._engine.state = {"bit_generator": "MT19937", "state": {"key": key, "pos": 624}}
 
-    def peek(self, n: int) -> Array:
-        """The next n values, which stay in the stream."""
+    def peek_words(self, n: int) -> Array:
+        """The next n values as 32 bits each, which stay in the stream."""
         if (short := n - (len(self._ahead) - self._used)) > 0:
-            fresh = self._engine.random_raw(max(short, _AHEAD)) * 2.0**-32
-            fresh[fresh == 0] = 0.5 / (2**32 - 1)
+            source = np.random.Generator(self._engine)
+            fresh = source.integers(2**32, size=max(short, _AHEAD), dtype=np.uint32)
             self._ahead, self._used = np.concatenate([self._ahead[self._used :], fresh]), 0
         return self._ahead[self._used : self._used + n]
 
-    def take(self, n: int) -> Array:
-        """The next n values, which must not be written to."""
-        values = self.peek(n)
+    def skip(self, n: int) -> None:
+        """Use up n of the values that were peeked at."""
         self._used += n
         if self._used > 64 * _AHEAD:  # let go of a long run
             self._ahead, self._used = self._ahead[self._used :].copy(), 0
+
+    def take(self, n: int) -> Array:
+        """The next n values."""
+        values = _uniform(self.peek_words(n))
+        self.skip(n)
         return values
 
     def one_by_one(self) -> Iterator[float]:
         """The values as Python floats. Nothing else may draw while this is in use."""
         while True:
-            for value in self.peek(64).tolist():
+            for value in _uniform(self.peek_words(64)).tolist():
                 self._used += 1
                 yield value
+
+
+def _uniform(words: Array) -> Array:
+    values = words * 2.0**-32
+    return np.maximum(values, 0.5 / (2**32 - 1), out=values)  # never quite 0
 
 
 class _Session:

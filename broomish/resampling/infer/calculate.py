@@ -43,7 +43,7 @@ def calculate_statistic(x: Specification, stat: str, order: Any = None) -> pd.Da
     def compute(values: Mapping[str, Array]) -> Array:
         ys = values[response] if success is None else (values[response] == success) * 1.0
         xs = values[others[0][0]] if others else np.empty(0)
-        return statistic.compute(Batch(ys, 1 - xs if is_reversed else xs, null, sizes))
+        return statistic.compute(Batch(ys, xs, null, sizes, is_reversed))
 
     with np.errstate(all="ignore"):
         results = np.concatenate(list(map(compute, x.batches())))

@@ -18,13 +18,15 @@ class Batch(NamedTuple):
     x: Array  # empty if there is no explanatory variable
     null: Array  # the mean, or each level's proportion, under a point null
     sizes: tuple[int, int]  # the numbers of levels of y and x
+    is_reversed: bool = False  # whether `order` names the second of two groups first
+
+    def in_order(self, values: Array) -> Array:
+        """From a row for each of two groups."""
+        return values[::-1] if self.is_reversed else values
 
 
 class Statistic(NamedTuple):
-    """`y` is "numeric", "binary" (1 for a success) or "categories"; `x` may be "" or "two" too.
-
-    Of two groups, code 0 is the one that `order` names first.
-    """
+    """`y` is "numeric", "binary" (1 for a success) or "categories"; `x` may be "" or "two" too."""
 
     y: str
     x: str
@@ -35,6 +37,11 @@ class Statistic(NamedTuple):
 def _table(b: Batch, weights: Array | None = None) -> Array:
     """The count, or the total of `weights`, for each replicate and level of x."""
     reps, k = len(b.x), b.sizes[1]
+    if b.x.strides[0] == 0 and k <= 32:  # every replicate has the same groups
+        members = b.x[0] == np.arange(k)[:, None]
+        if weights is None:
+            return np.repeat(members.sum(axis=1, keepdims=True), reps, axis=1)
+        return np.einsum("ki,ri->kr", members.astype(float), weights)
     cells = (b.x + k * np.arange(reps)[:, None]).ravel()
     totals = np.bincount(cells, None if weights is None else weights.ravel(), reps * k)
     return totals.reshape(reps, k).T
@@ -75,7 +82,9 @@ def _one_t(b: Batch) -> Array:
 
 def _welch_t(b: Batch) -> Array:
     n = _table(b)
-    return np.asarray(np.subtract(*_means(b)) / np.sqrt(np.sum(_squares(b) / (n - 1) / n, axis=0)))
+    return np.asarray(
+        np.subtract(*b.in_order(_means(b))) / np.sqrt(np.sum(_squares(b) / (n - 1) / n, axis=0))
+    )
 
 
 def _one_z(b: Batch) -> Array:
@@ -85,7 +94,7 @@ def _one_z(b: Batch) -> Array:
 def _two_z(b: Batch) -> Array:
     pooled = b.y.mean(axis=1)
     variance = pooled * (1 - pooled) * np.sum(1 / _table(b), axis=0)
-    return np.asarray(np.subtract(*_means(b)) / np.sqrt(variance))
+    return np.asarray(np.subtract(*b.in_order(_means(b))) / np.sqrt(variance))
 
 
 def _f(b: Batch) -> Array:
@@ -112,7 +121,7 @@ def _independence(b: Batch) -> Array:
 
 
 def _odds_ratio(b: Batch) -> Array:
-    shares = _means(b)
+    shares = b.in_order(_means(b))
     return np.asarray(np.divide(*(shares / (1 - shares))))
 
 
@@ -123,11 +132,13 @@ STATISTICS = {
     "sd": [Statistic("numeric", "", lambda b: b.y.std(axis=1, ddof=1))],
     "prop": [Statistic("binary", "", lambda b: b.y.mean(axis=1))],
     "count": [Statistic("binary", "", lambda b: b.y.sum(axis=1))],
-    "diff in means": [Statistic("numeric", "two", lambda b: np.subtract(*_means(b)))],
-    "diff in medians": [Statistic("numeric", "two", lambda b: np.subtract(*_medians(b)))],
-    "diff in props": [Statistic("binary", "two", lambda b: np.subtract(*_means(b)))],
-    "ratio of means": [Statistic("numeric", "two", lambda b: np.divide(*_means(b)))],
-    "ratio of props": [Statistic("binary", "two", lambda b: np.divide(*_means(b)))],
+    "diff in means": [Statistic("numeric", "two", lambda b: np.subtract(*b.in_order(_means(b))))],
+    "diff in medians": [
+        Statistic("numeric", "two", lambda b: np.subtract(*b.in_order(_medians(b))))
+    ],
+    "diff in props": [Statistic("binary", "two", lambda b: np.subtract(*b.in_order(_means(b))))],
+    "ratio of means": [Statistic("numeric", "two", lambda b: np.divide(*b.in_order(_means(b))))],
+    "ratio of props": [Statistic("binary", "two", lambda b: np.divide(*b.in_order(_means(b))))],
     "odds ratio": [Statistic("binary", "two", _odds_ratio)],
     "slope": [Statistic("numeric", "numeric", lambda b: np.divide(*_products(b)[:2]))],
     "correlation": [Statistic("numeric", "numeric", _correlation)],
