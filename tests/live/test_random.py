@@ -210,12 +210,10 @@ def infer(rng):
         steps.append(
             given(result, call("calculate", source, stat, **order) if stat else call("fit", source))
         )
-        # infer leaves the column of replicates out for these ratios.
+        # infer leaves the column of replicates out for these two.
         values = Code(f"{result}['stat']", f"{result}$stat")
         steps.append(
-            equals(values)
-            if stat in ("odds ratio", "ratio of props")
-            else tabulates(name(result), floor=1e-9)
+            equals(values) if stat in ("odds ratio", "z") else tabulates(name(result), floor=1e-9)
         )
     kind = pick(rng, "percentile", "se")
     interval = keep("get_confidence_interval")(name("simulated"), 0.9, kind, name("observed"))
