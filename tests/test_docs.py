@@ -26,7 +26,8 @@ def test_every_public_name_is_in_the_api_page_and_has_an_example():
 def test_every_formula_function_and_limit_is_in_the_manual():
     text = page("formulas.md")
     assert [name for name in FUNCTIONS if f"`{name}`" not in text] == []
-    text = "".join(page(path.name) for path in DOCS.glob("*.md"))
+    sections = (page(path.name).partition("\n## Limits")[2] for path in DOCS.glob("*.md"))
+    text = "".join(section.partition("\n## ")[0] for section in sections)
     stated = [limit for limit in vars(limits).values() if isinstance(limit, limits.Limit)]
     assert [limit for limit in stated if f" {limit.most:,} " not in text] == []
 

@@ -71,21 +71,21 @@ def _uniform(words: Array) -> Array:
     return np.maximum(values, 0.5 / (2**32 - 1), out=values)  # never quite 0
 
 
-class _Session:
+class _Current:
     lock = threading.RLock()
     stream = Stream()
 
 
 @contextlib.contextmanager
 def drawing() -> Iterator[Stream]:
-    """The session's stream, which no other thread draws from meanwhile."""
-    with _Session.lock:
-        yield _Session.stream
+    """The process's stream, which no other thread draws from meanwhile."""
+    with _Current.lock:
+        yield _Current.stream
 
 
 def restart(seed: int | None) -> None:
-    with _Session.lock:
-        _Session.stream = Stream(seed)
+    with _Current.lock:
+        _Current.stream = Stream(seed)
 
 
 def numpy_generator(seed: Any) -> np.random.Generator:

@@ -22,6 +22,10 @@ MOST_STEPS_SKIPPED = 0.03
 MOST_STEPS_REFUSED = 0.15
 
 
+def pick(rng, *choices):
+    return choices[rng.integers(len(choices))]
+
+
 class Code(NamedTuple):
     python: str
     r: str

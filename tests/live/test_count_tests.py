@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.live.calls import Case, Code, call, compare_family, equals, given, name, tabulates
-from tests.live.test_sample_tests import flag, pick, rounding_noise, settings, shown, shown_exactly
+from tests.live.calls import Case, Code, call, compare_family, equals, given, name, pick, tabulates
+from tests.live.test_sample_tests import flag, rounding_noise, settings, shown, shown_exactly
 
 pytestmark = pytest.mark.live_r
 

@@ -14,6 +14,7 @@ from tests.live.calls import (
     formula,
     given,
     name,
+    pick,
     prints,
     tabulates,
 )
@@ -23,10 +24,6 @@ pytestmark = pytest.mark.live_r
 # R's studentized range is good to about 1e-8, and its quantiles to 1e-4 by its help page.
 RANGE = {"tolerance": 1e-5, "floor": 1e-5}
 D, M, E = name("d"), name("m"), name("e")
-
-
-def pick(rng, *choices):
-    return choices[rng.integers(len(choices))]
 
 
 def maybe(rng, **options):

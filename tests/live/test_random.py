@@ -17,6 +17,7 @@ from tests.live.calls import (
     formula,
     given,
     name,
+    pick,
     prints,
     tabulates,
 )
@@ -65,10 +66,6 @@ def seeded(rng, data, steps):
 
 def interleaved_draws(rng):
     return seeded(rng, rows(rng), [equals(any_draw(rng)) for _ in range(6)])
-
-
-def pick(rng, *choices):
-    return choices[rng.integers(len(choices))]
 
 
 def rows(rng):

@@ -13,6 +13,7 @@ from tests.live.calls import (
     formula,
     given,
     name,
+    pick,
     prints,
     tabulates,
 )
@@ -43,10 +44,6 @@ def frame(rng):
     )
     d.loc[rng.choice(np.arange(12, n), rng.choice([0, 0, 3]), replace=False), "y"] = np.nan
     return d.sample(frac=1, random_state=rng).reset_index(drop=True)
-
-
-def pick(rng, *options):
-    return options[rng.integers(len(options))]
 
 
 def model(rng, kind, weighted=False):

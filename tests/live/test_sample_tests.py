@@ -16,6 +16,7 @@ from tests.live.calls import (
     formula,
     given,
     name,
+    pick,
     prints,
     tabulates,
 )
@@ -30,10 +31,6 @@ REFUSALS = [
     ("not enough|at least 2 obs|same group|exactly 2 levels|contrasts can", f"{FEW}|3 or more"),
     ("essentially constant", FLAT),
 ]
-
-
-def pick(rng, *choices):
-    return choices[rng.integers(len(choices))]
 
 
 def flag(rng):
