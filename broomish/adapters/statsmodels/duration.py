@@ -15,8 +15,9 @@ from broomish.adapters.statsmodels.results import AdaptedLinear
 from broomish.adapters.statsmodels.risk_sets import RiskSums, concordant_pairs, risk_sums
 from broomish.base.parameters import Likelihood
 from broomish.base.prediction import PredictOptions
-from broomish.core.arrays import Array, Columns
+from broomish.core.arrays import Array, Columns, members_of
 from broomish.core.checks import choose
+from broomish.core.errors import BroomishError
 from broomish.formula.newdata import NewRows
 from broomish.inputs.table import Table
 from broomish.linalg.matrix import Dense
@@ -41,7 +42,8 @@ class Stratified(AdaptedLinear):
 
     @property
     def nobs(self) -> int:
-        return int(self.events.sum())
+        # Counted by stratum, which refuses rows that have none.
+        return int(self.events[np.concatenate(self.strata)].sum())
 
     def score_test(self) -> dict[str, float]:
         return {}
@@ -110,7 +112,9 @@ class Stratified(AdaptedLinear):
 
 def _rows_by(groups: Any) -> list[Array]:
     codes = pd.factorize(np.asarray(groups))[0]
-    return np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
+    if (codes < 0).any():
+        raise BroomishError("Some of the groups or strata are missing. Drop those rows and refit.")
+    return members_of(codes)
 
 
 class Cox(Stratified):
