@@ -14,7 +14,7 @@ from broomish.core.verbs import Pipeable
 from broomish.inputs.table import Table
 from broomish.resampling.classification import accuracy, roc_auc, sens, spec
 from broomish.resampling.metrics import mae, rmse, rsq, rsq_trad, scored
-from broomish.resampling.replicates import batches
+from broomish.resampling.replicates import one_by_one
 from broomish.resampling.splits import Resamples
 
 
@@ -90,7 +90,7 @@ def fit_resamples(
     ):
         raise BroomishError(f"metrics must be a list from {', '.join(m.__name__ for m in known)}.")
     tables = []
-    for j in (j for batch in batches(len(resamples), 1, most=1) for j in batch):
+    for j in one_by_one(len(resamples), 1, most=1):
         split, names = resamples.splits[j], resamples.ids.iloc[j]
         try:
             predicted = _predicted(object.fit(preprocessor, split.training()), split.testing())

@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 from scipy import special
 
-from broomish.core.checks import choose
+from broomish.core.components import Components
 from broomish.core.verbs import Pipeable
 from broomish.inputs.caller import variable_name
 from broomish.text import layout
@@ -20,16 +20,8 @@ from broomish.text.p_values import format_p_values
 _RELATIONS = {"two.sided": "not equal to", "less": "less than", "greater": "greater than"}
 
 
-class Components(Pipeable):
-    """A result whose attributes are also items under R's names, as in ``r["p.value"]``."""
-
-    def __getitem__(self, name: str) -> Any:
-        computed = [k for k in dir(type(self)) if isinstance(getattr(type(self), k), property)]
-        return getattr(self, choose("component", name.replace(".", "_"), [*vars(self), *computed]))
-
-
 @dataclass(frozen=True, repr=False)
-class HypothesisTest(Components):
+class HypothesisTest(Components, Pipeable):
     """The result of a test. R: an ``htest``. One with no statistic has no `statistic_name`."""
 
     method: str

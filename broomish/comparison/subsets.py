@@ -12,11 +12,11 @@ import pandas as pd
 
 from broomish.base.call import ModelCall
 from broomish.base.data import prepare
-from broomish.base.htest import Components
 from broomish.base.linear import less_offset
 from broomish.core import limits
 from broomish.core.arrays import Array
 from broomish.core.checks import check_count, choose, positions_of, public
+from broomish.core.components import Components
 from broomish.core.errors import BroomishError, listing
 from broomish.core.verbs import Pipeable
 from broomish.formula.frame import numeric_response
@@ -98,7 +98,7 @@ class Subsets(Pipeable):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class SubsetsSummary(Components):
+class SubsetsSummary(Components, Pipeable):
     """Each array has a value for each model, and `which` has a row."""
 
     obj: Subsets

@@ -13,6 +13,7 @@ from scipy import special
 from broomish.base.model import FittedModel, as_model
 from broomish.core.arrays import Array
 from broomish.core.checks import choose, public
+from broomish.core.components import Components
 from broomish.text.abbreviate import abbreviate
 
 RULES = "influence.measures"
@@ -33,11 +34,8 @@ class InfluenceRules(NamedTuple):
         return np.abs(measures - np.equal(self.columns, "cov.r")) > [*[1] * p, *rest]
 
 
-class InfluenceParts(SimpleNamespace):
+class InfluenceParts(Components, SimpleNamespace):
     """The result of `influence`. ``parts["wt.res"]`` is ``parts.wt_res``."""
-
-    def __getitem__(self, name: str) -> Any:
-        return getattr(self, choose("component", name.replace(".", "_"), vars(self)))
 
 
 @public

@@ -9,11 +9,12 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from broomish.base.htest import Components
 from broomish.core import limits
 from broomish.core.arrays import Array
 from broomish.core.checks import choose, public
+from broomish.core.components import Components
 from broomish.core.errors import BroomishError, listing
+from broomish.core.verbs import Pipeable
 from broomish.htests.adjust import ADJUSTMENTS, adjusted
 from broomish.htests.means import difference_error
 from broomish.htests.moments import Moments, require_spread, require_varying_differences
@@ -24,7 +25,7 @@ from broomish.text.p_values import format_p_values
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class PairwiseTests(Components):
+class PairwiseTests(Components, Pipeable):
     """Adjusted p-values for each later level against each earlier one. R: a ``pairwise.htest``."""
 
     method: str

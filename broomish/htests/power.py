@@ -8,9 +8,10 @@ from dataclasses import dataclass
 
 from scipy import special, stats
 
-from broomish.base.htest import Components
 from broomish.core.checks import check_finite, check_positive, check_probability, choose, public
+from broomish.core.components import Components
 from broomish.core.errors import BroomishError
+from broomish.core.verbs import Pipeable
 from broomish.htests.roots import rising_root
 from broomish.htests.tails import read_side
 from broomish.text.numerals import format_number
@@ -31,7 +32,7 @@ _SCALES: dict[str, Callable[[float], float]] = {
 
 
 @dataclass(frozen=True, repr=False)
-class PowerCalculation(Components):
+class PowerCalculation(Components, Pipeable):
     """R: a ``power.htest``."""
 
     n: float

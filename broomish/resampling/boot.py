@@ -21,7 +21,7 @@ from broomish.inputs.frames import as_frame, is_table
 from broomish.inputs.variable import CallerVariable
 from broomish.probability.sampling import with_replacement
 from broomish.probability.stream import drawing
-from broomish.resampling.replicates import batches, check_reps
+from broomish.resampling.replicates import check_reps, one_by_one
 from broomish.text.tables import numeric_table
 
 
@@ -112,9 +112,8 @@ def boot(data: Any, statistic: Any, R: int, *, strata: Any = None, **arguments: 
     value = partial(_value, statistic, own, arguments)
     t0 = statistic(own.copy(), np.arange(n), **arguments)
     t = np.empty((R, len(_numbers(t0))))
-    for batch in batches(R, n):
-        for rep in batch:
-            t[rep] = value(t0, rows[:, rep].astype(np.int64))
+    for rep in one_by_one(R, n):
+        t[rep] = value(t0, rows[:, rep].astype(np.int64))
     name = getattr(statistic, "__name__", "").replace("<lambda>", "") or "statistic"
     call = f"boot(data = {name_of(data, 'data')}, statistic = {name}, R = {R}"
     call += ")" if strata is None else f", strata = {name_of(strata, 'strata')})"

@@ -22,7 +22,7 @@ from broomish.inputs.convert import measurements
 from broomish.linalg.matrix import Dense
 from broomish.linalg.qr import factorize
 from broomish.resampling.boot import Boot
-from broomish.resampling.replicates import batches
+from broomish.resampling.replicates import one_by_one
 from broomish.text.numerals import format_number, format_numbers, round_decimal
 
 # Each kind's component, its name in the printout, and its heading there.
@@ -170,7 +170,7 @@ def _influence(x: Boot, column: int, is_finite: Array) -> Array:
         design = Dense(np.vstack([np.ones(len(counts)), counts.T[free]]))
         effects = spread(factorize(design, x.t[is_finite, column]).solve()[1:], free, n, 0.0)
     else:
-        left_out = (np.delete(np.arange(n), i) for batch in batches(n, n) for i in batch)
+        left_out = (np.delete(np.arange(n), i) for i in one_by_one(n, n))
         effects = -np.array([x.statistic_of(rows)[column] for rows in left_out])
     for members in x.strata:
         effects[members] = (effects[members] - effects[members].mean()) * len(members)

@@ -14,7 +14,8 @@ from broomish.base.model import FittedModel, as_model
 from broomish.base.prediction import PredictOptions
 from broomish.base.refit import refit_afresh
 from broomish.core.arrays import Array, members_of
-from broomish.core.checks import check_function, choose, public
+from broomish.core.checks import check_function, public
+from broomish.core.components import Components
 from broomish.core.errors import BroomishError, shown, warn
 from broomish.formula.language.functions import ROW_BY_ROW
 from broomish.formula.language.syntax import Call
@@ -22,18 +23,15 @@ from broomish.inputs.frames import as_frame
 from broomish.inputs.table import Table
 from broomish.probability.sampling import sample_positions
 from broomish.probability.stream import drawing
-from broomish.resampling.replicates import batches
+from broomish.resampling.replicates import one_by_one
 
 
 @dataclass(frozen=True)
-class CrossValidation:
+class CrossValidation(Components):
     """`delta` is the error, and then that error adjusted for the smaller size of the fits."""
 
     K: int
     delta: Array
-
-    def __getitem__(self, name: str) -> Any:
-        return getattr(self, choose("component", name, vars(self)))
 
 
 @public
@@ -80,7 +78,7 @@ def cv_glm(data: Any, glmfit: Any, cost: Any = None, K: int | None = None) -> Cr
 
     table, options, groups = Table(frame), PredictOptions("response"), members_of(folds)
     error, optimism = 0.0, score(y, model.predict_fitted(options)["fit"])
-    for fold in (fold for batch in batches(len(groups), n) for fold in batch):
+    for fold in one_by_one(len(groups), n):
         held = groups[fold]
         refitted = refit_afresh(model, np.delete(np.arange(n), held))
         predicted = refitted.predict_new(table, options)["fit"]

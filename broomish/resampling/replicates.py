@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 import sys
 from collections.abc import Callable, Iterator
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -37,6 +38,11 @@ def batches(reps: int, n_rows: int, most: int = 32) -> Iterator[range]:
             batch = range(start, min(start + size, reps))
             yield batch
             bar.update(len(batch))
+
+
+def one_by_one(reps: int, n_rows: int, most: int = 32) -> Iterator[int]:
+    """As ``range(reps)``, with the progress bar of `batches`."""
+    return chain.from_iterable(batches(reps, n_rows, most))
 
 
 class Draws:
