@@ -9,6 +9,7 @@ from benchmarks import (
     growth,
     htests,
     means,
+    models,
     regression_tests,
     resampling,
     twins,
@@ -18,6 +19,7 @@ from benchmarks.timing import R
 SECTIONS = {
     "fits": fits.run,
     "shapes": twins.run_shapes,
+    "models": models.run,
     "twins": twins.run,
     "means": means.run,
     "htests": htests.run,

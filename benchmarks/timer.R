@@ -1,6 +1,6 @@
 # Answers requests from benchmarks/timing.py, one JSON line each, until its input ends.
 suppressPackageStartupMessages({
-  for (package in c("MASS", "boot", "infer", "leaps", "rsample",
+  for (package in c("MASS", "boot", "infer", "leaps", "rsample", "nlme", "nnet", "quantreg", "lme4", "broom.mixed",
                     "broom", "car", "dplyr", "emmeans", "fixest", "lmtest", "parsnip",
                     "sandwich", "splines", "yardstick")) library(package, character.only = TRUE)
 })

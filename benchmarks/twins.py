@@ -154,16 +154,16 @@ def run_shapes(r, only):
             row(name, compare(r, code, work, f"m <- lm(y ~ {start}, d)"))
 
 
-def run_twins(r, only, title, twins, setup, make_inputs):
+def run_twins(r, only, title, twins, setup, make_inputs, large=(100_000, 3)):
     """Time each of R's calls in `twins` beside ours, which is given `make_inputs(d)`."""
     cells = {code: [] for code in twins if only in code}
-    for rows in (100, 100_000):
-        r.load(d := make_data(rows, 3, levels=5))
+    for rows in (100, large[0]):
+        r.load(d := make_data(rows, large[1], levels=5))
         r.time("NULL", setup)
         inputs = make_inputs(d)
         for code, own in cells.items():
             own.append(compare(r, code, functools.partial(twins[code], inputs)))
-    header(title, "R's call", "100 rows: broomish / R, ms", "100,000 rows")
+    header(title, "R's call", "100 rows: broomish / R, ms", f"{large[0]:,} rows")
     for code, own in cells.items():
         shown = "`plot(m)`, to PNG" if "png" in code else f"`{code}`"
         row(shown.replace("|", "\\|"), *own)

@@ -20,6 +20,7 @@ from tests.reference.frames import decode, encode
 
 MOST_STEPS_SKIPPED = 0.03
 MOST_STEPS_REFUSED = 0.15
+MOST_CASES_BETTER = 0.1
 
 
 def pick(rng, *choices):
@@ -93,6 +94,11 @@ def equals(value, **options):
     return Step("numbers", value, options)
 
 
+def reaches(objective, decides=False):
+    """Our maximum is no lower than R's. If it `decides` and ours is higher, the case ends there."""
+    return Step("numbers", objective, {"is_maximum": True, "decides": decides})
+
+
 class Case(NamedTuple):
     data: pd.DataFrame
     steps: list[Step]
@@ -129,13 +135,24 @@ def compare_family(generate, folder, packages=(), refusals=(), exempt=lambda ste
                 failures.append(f"case {number}, {step.code.python}: {failure}")
             if step.kind == "statement" and (reason or refusal or failure):
                 break
+            is_checked = step.options.get("decides") and not (reason or refusal or failure)
+            if is_checked and _gain(step, answer, names) > 1e-5:
+                counts["better"] += 1
+                break
     print(
         f"\n{generate.__name__}: {CASES} cases, {counts['steps']} steps, {counts['refused']} "
         f"refused, {skips.total()} skipped {dict(skips)}, {len(failures)} differ"
+        + (f", {counts['better']} cases reach a better optimum" if counts["better"] else "")
     )
     assert not failures, "\n".join(failures[:15])
     assert skips.total() <= MOST_STEPS_SKIPPED * counts["steps"]
     assert counts["refused"] <= MOST_STEPS_REFUSED * counts["steps"]
+    assert counts["better"] <= MOST_CASES_BETTER * CASES
+
+
+def _gain(step, answer, names):
+    """How far our objective lies above R's."""
+    return float(eval(step.code.python, names)) - float(answer["numbers"][0])
 
 
 def _refusal(step, answer, refusals):
@@ -150,6 +167,9 @@ def _failure(step, answer, refusal, names):
     try:
         if refusal or step.kind == "statement":
             exec(step.code.python, names)
+        elif step.options.get("is_maximum"):
+            gain = _gain(step, answer, names)
+            assert gain > -1e-9 * (1 + abs(float(answer["numbers"][0]))), f"{-gain} below R's"
         else:
             check_call(step.code.python, {**answer, **step.options}, names)
     except Exception as error:
