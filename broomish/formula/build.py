@@ -13,9 +13,9 @@ from broomish.formula.frame import OFFSET, WEIGHTS, ModelFrame
 from broomish.formula.language.evaluate import evaluate
 from broomish.formula.language.parser import parse_formula
 from broomish.formula.language.scope import Environment, Scope
-from broomish.formula.language.syntax import Dollar, Index, Keyword, Name
+from broomish.formula.language.syntax import Dollar, Index, Keyword, Name, Node
 from broomish.formula.row_options import RowOptions, per_row_numbers, select_rows
-from broomish.formula.terms import Terms, Variable, read_terms
+from broomish.formula.terms import Terms, Variable, is_bar, read_terms
 from broomish.inputs.table import Table
 from broomish.inputs.vector import Vector
 
@@ -77,6 +77,8 @@ def _evaluate_variables(terms: Terms, scope: Scope) -> dict[str, Vector]:
     evaluated: dict[str, Vector] = {}
     width = 0
     for position, variable in enumerate(terms.variables):
+        if is_bar(variable.node):
+            _refuse_random_term(variable.node, scope)
         vector = evaluated[variable.name] = evaluate(variable.node, scope)
         n_rows = len(evaluated[terms.variables[0].name])
         if len(vector) != n_rows or n_rows == 0:
@@ -98,6 +100,21 @@ def _evaluate_variables(terms: Terms, scope: Scope) -> dict[str, Vector]:
             limits.WIDTH.check(width, "The model matrix")
             limits.HELD.check(width * n_rows, "The model frame")
     return evaluated
+
+
+def _refuse_random_term(bar: Node, scope: Scope) -> None:
+    """A bar between flags is a logical or. R takes any other for one too, and fits nonsense."""
+    for side in bar.children:
+        vector = evaluate(side, scope) if any(side.names()) else None
+        if (
+            vector is None
+            or vector.is_coded
+            or not np.isin(vector.values[~vector.missing()], (0, 1)).all()
+        ):
+            raise bar.span.error(
+                "Random effects need lmer(). For a logical or, compare each side, as in "
+                "I(a > 0 | b > 0)."
+            )
 
 
 def _not_columns(scope: Scope) -> str:

@@ -99,7 +99,10 @@ class Terms:
     def simplified(self) -> Formula:
         """The formula as a plain sum of its terms."""
         parts = [self.term_node(term) for term in self.terms]
-        parts = [Parens(p) if "|" in label else p for p, label in zip(parts, self.labels)]  # as R
+        parts = [  # as R
+            Parens(part) if "|" in label and not isinstance(part, Parens) else part
+            for part, label in zip(parts, self.labels)
+        ]
         parts += [self.variables[i].node for i in self.offsets]
         parts = parts or [Number(1.0)]
         signs = ("+",) * (len(parts) - 1)
@@ -153,7 +156,7 @@ def _fill_dots(node: Node, value: Node, inside_calls: bool) -> Node:
     match node:
         case Name("."):
             return value
-        case Chain((Name("."), *operands), ("+", *signs)) if _is_sum(value):
+        case Chain((Name("."), *operands), ("+", *signs)) if is_sum(value):
             assert isinstance(value, Chain)
             return Chain((*value.operands, *map(fill, operands)), (*value.operators, "+", *signs))
         case Chain(operands, _):
@@ -170,7 +173,12 @@ def _fill_dots(node: Node, value: Node, inside_calls: bool) -> Node:
     return node
 
 
-def _is_sum(node: Node) -> bool:
+def is_bar(node: Node) -> bool:
+    """Whether it is like ``x | g``: a random term in a mixed model, and elsewhere a logical or."""
+    return isinstance(node, Chain) and node.operators[0] in ("|", "||")
+
+
+def is_sum(node: Node) -> bool:
     return isinstance(node, Chain) and binding(node.operators[0]) == SUM
 
 
@@ -231,17 +239,12 @@ class _Algebra:
             case Chain((base, exponent), ("^",)):
                 return self.power(self.terms(base, adding), exponent)
             case Chain(operands, signs) if _TERM_OPERATORS.issuperset(signs):
-                if _is_sum(node):
+                if is_sum(node):
                     return self.sum(operands, signs, adding)
                 left = self.terms(operands[0], adding)
                 for sign, operand in zip(signs, operands[1:]):
                     left = self.combine(sign, left, self.terms(operand, adding))
                 return left
-            case Chain((Number() | Chain((Number(), *_), ("+", *_)), _), ("|" | "||",)):
-                raise node.span.error(
-                    "Random effects are not supported. Add the group as a factor, or use "
-                    "statsmodels' mixedlm."
-                )
         return [self.variable(node)]
 
     def sum(self, operands: Sequence[Node], signs: Sequence[str], adding: bool) -> list[int]:

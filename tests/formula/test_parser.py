@@ -81,7 +81,7 @@ def test_any_expression_gives_a_model_or_our_error(text):
         ("mpg = wt", "~ between"),
         ("mpg ~ wt hp", "Join terms with +"),
         ("mpg ~ log(wt", "ends where ')'"),
-        ("mpg ~ wt + (1 | cyl)", "Random effects are not supported"),
+        ("mpg ~ wt + (1 | cyl)", "Random effects need lmer()"),
         ("mpg ~ 2 * wt", "I(2 * x)"),
         ("mpg ~ wt^0.5", "I(x^0.5)"),
         ("~ wt", "no response"),
