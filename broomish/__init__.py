@@ -1,5 +1,7 @@
 """R's models and tests, with broom's tidy(), glance() and augment()."""
 
+import typing as _typing
+
 from broomish import registry as _registry
 from broomish.adapters.parsnip import extract_fit_engine, linear_reg, logistic_reg
 from broomish.adapters.tune import collect_metrics, fit_resamples
@@ -36,6 +38,7 @@ from broomish.comparison.nested import lrtest, waldtest
 from broomish.comparison.single_terms import add1, drop1
 from broomish.comparison.step import extractAIC, step, stepAIC
 from broomish.comparison.subsets import regsubsets
+from broomish.core import elsewhere as _elsewhere
 from broomish.core.errors import BroomishError, BroomishWarning
 from broomish.core.verbs import (
     anova,
@@ -107,6 +110,8 @@ from broomish.models.glm.families import (
 from broomish.models.glm.model import glm
 from broomish.models.lm.aov import aov
 from broomish.models.lm.model import lm
+from broomish.models.lmer.components import VarCorr, fixef, isSingular, ranef
+from broomish.models.lmer.model import lmer
 from broomish.models.polr.model import polr
 from broomish.models.rlm.model import rlm
 from broomish.plots.fit import plot_fit
@@ -177,6 +182,9 @@ get_ci, shade_ci = get_confidence_interval, shade_confidence_interval
 
 _registry.register()
 
+if not _typing.TYPE_CHECKING:  # so that a type checker still finds a misspelt name
+    __getattr__ = _elsewhere.explain
+
 __all__ = [
     "AIC",
     "BIC",
@@ -186,6 +194,7 @@ __all__ = [
     "Gamma",
     "NeweyWest",
     "TukeyHSD",
+    "VarCorr",
     "accuracy",
     "add1",
     "analysis",
@@ -257,6 +266,7 @@ __all__ = [
     "fit",
     "fit_resamples",
     "fitted",
+    "fixef",
     "formula",
     "gaussian",
     "generate",
@@ -274,6 +284,7 @@ __all__ = [
     "influence_measures",
     "initial_split",
     "inverse_gaussian",
+    "isSingular",
     "kable",
     "kruskal_test",
     "ladder",
@@ -281,6 +292,7 @@ __all__ = [
     "linearHypothesis",
     "linear_reg",
     "lm",
+    "lmer",
     "logLik",
     "logistic_reg",
     "lrtest",
@@ -335,6 +347,7 @@ __all__ = [
     "quasibinomial",
     "quasipoisson",
     "qunif",
+    "ranef",
     "rbinom",
     "regrid",
     "regsubsets",

@@ -72,6 +72,10 @@ from broomish.means.report import MeansSummary
 from broomish.means.tukey import TukeyDifferences
 from broomish.models.lm.aov import AovModel
 from broomish.models.lm.strata import StratifiedModel
+from broomish.models.lmer.model import MixedModel
+from broomish.models.lmer.predict import predict_mixed
+from broomish.models.lmer.profile import confint_mixed
+from broomish.models.lmer.tests import anova_mixed
 from broomish.plots.classification import plot_confusion, plot_frame
 from broomish.plots.diagnostic import plot_model
 from broomish.plots.resampling import plot_boot, plot_bootstrap, plot_permutation_test
@@ -174,12 +178,17 @@ METHODS: dict[Any, dict[Any, Callable[..., Any]]] = {
     },
     confint: {
         (*_MODELS, Margins): confint_model,
+        MixedModel: confint_mixed,
         CoefficientTests: confint_coeftest,
         Estimates: confint_estimates,
         EstimatesList: confint_list,
     },
-    predict: {(FittedModel, StatsmodelsResults): predict_model, ModelFit: predict_fit},
-    anova: {(FittedModel, ModelFit): anova_model},
+    predict: {
+        (FittedModel, StatsmodelsResults): predict_model,
+        ModelFit: predict_fit,
+        MixedModel: predict_mixed,
+    },
+    anova: {(FittedModel, ModelFit): anova_model, MixedModel: anova_mixed},
     update: {FittedModel: update_model, Groups: update_groups, Estimates: update_estimates},
     contrast: {Estimates: contrast_estimates, EstimatesList: contrast_list},
     pairs: {(Estimates, EstimatesList): pairs_estimates},

@@ -58,7 +58,9 @@ class VariancePart(NamedTuple):
     """An independent share, ``root @ root.T``, of a covariance, estimated on `df`."""
 
     root: Array
-    df: float  # infinite or NaN for normal tests
+    # Infinite or NaN for normal tests; or a function of the rows of `root`, if each has its own.
+    df: float | Callable[[Array], Array]
+    method: str = ""  # of the degrees of freedom, where the printout names it
 
 
 class MeanBasis(NamedTuple):

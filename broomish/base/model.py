@@ -20,6 +20,7 @@ from broomish.base.parameters import Likelihood, Parameters
 from broomish.base.prediction import LinearPredictor, PredictOptions
 from broomish.base.sandwich import Sandwich
 from broomish.base.term_effects import TermEffects
+from broomish.base.variances import VarianceComponents
 from broomish.core.arrays import Array, Columns, Record, fresh_index
 from broomish.core.errors import BroomishError, Unsupported
 from broomish.core.verbs import Pipeable
@@ -88,7 +89,11 @@ class FittedModel(Pipeable, Record):
         return low[columns], high[columns]
 
     @property
-    def coefficients(self) -> pd.Series:
+    def coefficients(self) -> Any:
+        """R's ``coef``, which for some models is a table."""
+        return self.estimates_by_name()
+
+    def estimates_by_name(self) -> pd.Series:
         n, parameters = self.n_coefficients, self.parameters
         return pd.Series(parameters.estimates[:n], fresh_index(parameters.labels[:n]), copy=True)
 
@@ -215,6 +220,11 @@ class FittedModel(Pipeable, Record):
         """For emmeans, under the model's own covariance or another."""
         covariance = self.parameters.covariance if covariance is None else covariance
         return MeanBasis.of(self.predictor, covariance, self.parameters.df)
+
+    @property
+    def variances(self) -> VarianceComponents:
+        """For VarCorr. car tests a model that has these by Wald's chi-squared."""
+        raise self.lacks("random effects, as lmer() has")
 
     @property
     def term_effects(self) -> TermEffects:

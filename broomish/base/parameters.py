@@ -117,6 +117,7 @@ class Likelihood(NamedTuple):
     value: float
     df: float
     n: float
+    restricted: bool = False  # by REML, which cannot compare different fixed effects
 
     def criterion(self, penalty: float = 2) -> float:
         return -2 * self.value + penalty * self.df

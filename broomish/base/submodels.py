@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from broomish.base.anova_table import AnovaTable, Column, read_test
@@ -49,6 +50,9 @@ class Submodels(ABC):
 
     needs_refit = True
     """Whether `step` must fit each model that it moves to before it can score the next moves."""
+
+    headings: Mapping[str, str] = MappingProxyType({})
+    """The columns of `drop1` that R names otherwise for this kind of model."""
 
     def __init__(self, model: FittedModel, wider: ModelData | None) -> None:
         self.model, self.prepared = model, model.prepared

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -72,3 +73,15 @@ def _cases(model: FittedModel) -> tuple[Array, Array]:
     if (weights := model.case_weights) is None:
         return model.cases.positions, np.array([model.observed, np.ones(len(model.observed))])
     return model.cases.positions[weights > 0], np.array([model.observed, weights])[:, weights > 0]
+
+
+def require_comparable_likelihoods(models: Sequence[FittedModel]) -> None:
+    """REML is the likelihood of what the fixed effects leave, and so depends on their columns."""
+    restricted = [model.likelihood.restricted for model in models]
+    if not any(restricted):
+        return
+    if not all(restricted) or len({frozenset(model.parameters.names) for model in models}) > 1:
+        raise BroomishError(
+            "REML likelihoods can only be compared with each other, and under the same fixed "
+            "effects. Fit all the models by maximum likelihood."
+        )

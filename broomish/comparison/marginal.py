@@ -55,6 +55,9 @@ def Anova(
     kind = TYPES.get(type, 1)
     if kind == 1:
         raise BroomishError(f"type={type!r} is not supported. Use 2 or 3, or anova() for type 1.")
+    if fit.has("variances"):
+        choose("test_statistic", test_statistic or "Chisq", ("Chisq", "Wald"))
+        return _mixed_table(_wald_table(fit, kind, "Chisq", vcov))
     tests = ("F", "Wald") if is_linear(fit) else ("LR", "Wald", "F")
     test = choose("test_statistic", tests[0] if test_statistic is None else test_statistic, tests)
     if test == "Wald":
@@ -64,6 +67,13 @@ def Anova(
     if vcov is not None:
         raise BroomishError(f"The {test} test uses no covariance. Add test_statistic='Wald'.")
     return fit.submodels().marginal_table(kind, test)
+
+
+def _mixed_table(table: AnovaTable) -> AnovaTable:
+    """car names the test in the title, and puts the statistic first."""
+    title, response = table.heading
+    heading = title.replace(" tests)", " Wald chisquare tests)"), response
+    return AnovaTable(heading, table.rows, {"Chisq": table.columns["Chisq"], **table.columns})
 
 
 def _wald_table(model: FittedModel, kind: int, test: str, vcov: Any) -> AnovaTable:

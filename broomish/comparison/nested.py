@@ -13,7 +13,7 @@ from pandas.api.types import is_integer
 from broomish.base.anova_table import AnovaTable, Column, chi_squared_p
 from broomish.base.model import FittedModel, as_model
 from broomish.base.refit import refit_rows, refit_terms
-from broomish.comparison.anova import require_same_cases
+from broomish.comparison.anova import require_comparable_likelihoods, require_same_cases
 from broomish.comparison.deviances import models_table
 from broomish.comparison.single_terms import read_scope, with_terms
 from broomish.comparison.wald import error_df, joint_statistic, wald_columns
@@ -93,7 +93,8 @@ def lrtest(model: Any, *others: Any) -> AnovaTable:
     [nan, 9.117]
     """
     models = _models(model, others)
-    values, counts, _ = map(np.array, zip(*(own.likelihood for own in models)))
+    require_comparable_likelihoods(models)
+    values, counts, *_ = map(np.array, zip(*(own.likelihood for own in models)))
     if np.isnan(values).any():
         raise BroomishError("A quasi family has no likelihood. Use waldtest(), or anova(test='F').")
     df, ratio = np.diff(counts), 2 * np.diff(values)

@@ -118,6 +118,7 @@ class TermComparisons:
         title = f"Single term {'additions' if self.sign > 0 else 'deletions'}"
         scale = [f"\nscale:  {format_number(scoring.scale)} \n"] if scoring.scale else []
         heading = (title, "\nModel:", deparse(self.terms.formula, 60), *scale)
+        columns = {self.submodels.headings.get(name, name): own for name, own in columns.items()}
         return AnovaTable(heading, ["<none>", *self.labels], columns)
 
 

@@ -46,3 +46,7 @@ WEIGHED = Limit(1_000_000_000, "values times draws", "Use np.random.default_rng(
 CANDIDATES = Limit(40, "candidates", "Use method='forward' or 'backward', or force some in or out.")
 BEST = Limit(100, "models of each size", "Keep fewer.")
 REPS = Limit(1_000_000, "replicates", "A few thousand are enough for most intervals.")
+
+
+CROSSED = Limit(5_000, "random effects", "Use a sample of the groups, or fewer random slopes.")
+VARIANCES = Limit(100, "variances and correlations", "Use fewer random slopes, or || for |.")

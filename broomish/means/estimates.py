@@ -100,10 +100,11 @@ class Estimates(Pipeable):
         adjusted = [family for _, family in families]
         is_moot = max(map(len, groups)) == 1 or (adjusted and all(own.is_moot for own in adjusted))
         is_adjusted = options.adjust != "none" and not is_moot
+        method = self.functions.parts[0].method if options.df is None else "user-specified"
         notes = [
             *[f"Results are averaged over the levels of: {', '.join(self.averaged)}"]
             * bool(self.averaged),
-            *["Degrees-of-freedom method: user-specified"] * (options.df is not None),
+            *[f"Degrees-of-freedom method: {method}"] * bool(method),
             *scale_notes(None if back else self.scale, self.stuck_on),
             *inference_notes(options, back, adjusted if is_adjusted else [], len(groups)),
         ]

@@ -96,12 +96,11 @@ class LinearFunctions:
     @np.errstate(all="ignore")
     def summarised(self) -> tuple[Array, Array, Array]:
         """The estimates, standard errors and degrees of freedom, with NaN where not estimable."""
-        variances = np.array([np.einsum("ij,ij->i", root, root) for root, _ in self.parts])
-        total, dfs = variances.sum(axis=0), np.array([[df] for _, df in self.parts], dtype=float)
-        if len(dfs) == 1:
-            df = np.full(len(total), dfs.item())
-        else:  # Satterthwaite's
-            df = total**2 / np.sum(variances**2 / dfs, axis=0)
+        variances = np.array([np.einsum("ij,ij->i", own.root, own.root) for own in self.parts])
+        dfs = np.array([df(r) if callable(df) else np.full(len(r), df) for r, df, _ in self.parts])
+        total = variances.sum(axis=0)
+        # Several parts are pooled by Satterthwaite's rule.
+        df = dfs[0] if len(dfs) == 1 else total**2 / np.sum(variances**2 / dfs, axis=0)
         estimates, std_errors, df = np.where(
             self.is_estimable, [self.values, np.sqrt(total), df], np.nan
         )

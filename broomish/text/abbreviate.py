@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 
 
-def abbreviate(names: list[str]) -> list[str]:
-    """Four characters, or as many more as keep the names apart."""
-    short = [_shortened(name, 4) for name in names]
-    for length in range(5, max(map(len, names), default=0) + 1):
+def abbreviate(names: list[str], least: int = 4) -> list[str]:
+    """The `least` characters, or as many more as keep the names apart."""
+    short = [_shortened(name, least) for name in names]
+    for length in range(least + 1, max(map(len, names), default=0) + 1):
         short = [_shortened(n, length) if short.count(s) > 1 else s for n, s in zip(names, short)]
     return short
 

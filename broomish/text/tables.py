@@ -19,21 +19,21 @@ _STARS = {0.001: "***", 0.01: "**", 0.05: "*", 0.1: "."}
 def coefficient_table(
     rows: Sequence[str], columns: Mapping[str, Array], aliased: Array, digits: int = 4
 ) -> str:
-    """Estimates, standard errors, statistics and p-values, as R's summaries print them.
+    """Estimates, standard errors, statistics and any p-values, as R's summaries print them.
 
     Which columns are formatted together, and to how many digits, comes from ``?printCoefmat``.
     Where they are rounded first, and how missing values are spelt, are read
     off R's outputs in tests/reference/recorded.json.
     """
-    estimates, errors, statistics, p_values = columns.values()
+    estimates, errors, statistics, *tails = columns.values()
     cells = [
         *_on_one_scale(np.array([estimates, errors]), digits),
         format_numbers(round_decimal(statistics, digits - 1), digits),
-        format_p_values(p_values, digits - 1),
+        *(format_p_values(own, digits - 1) for own in tails),
     ]
     missing = np.where(aliased, "NA", "NaN")
     shown = np.where(np.isnan(list(columns.values())), missing, cells)
-    return _with_stars(rows, list(zip(columns, shown.tolist())), p_values)
+    return _with_stars(rows, list(zip(columns, shown.tolist())), np.ravel(tails))
 
 
 def _on_one_scale(columns: Array, digits: int) -> list[list[str]]:
@@ -97,3 +97,10 @@ def rounded_table(
 def numeric_table(rows: Sequence[str], columns: Mapping[str, Array], digits: int) -> str:
     """R's ``print`` of a matrix, in which each column has its own decimals."""
     return layout.matrix(rows, [(k, format_numbers(v, digits)) for k, v in columns.items()])
+
+
+def five_numbers(residuals: Array, zapped: bool = True) -> str:
+    """The quartiles that head a summary. If `zapped`, what is negligible among them shows as 0."""
+    quartiles = np.quantile(residuals, [0, 0.25, 0.5, 0.75, 1])
+    cells = format_numbers(zap_small(quartiles, 5) if zapped else quartiles, 4)
+    return layout.named_vector(("Min", "1Q", "Median", "3Q", "Max"), cells)

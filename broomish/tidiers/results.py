@@ -24,6 +24,7 @@ _ANOVA_COLUMNS = {
     "scaled dev.": "scaled.dev.",
     "Rao score": "Rao.score",
     "scaled Rao sc.": "scaled.Rao.sc.",
+    "-2*log(L)": "minus2logL",
     "#Df": "X.Df",
 }
 

@@ -15,6 +15,7 @@ M, G = br.lm("mpg ~ wt + hp", D), br.glm("am ~ wt", "binomial", D)
 LINE, FIT = br.lm("mpg ~ wt", D), br.logistic_reg().fit("shift ~ wt", D)
 GROUPS, BOOT = br.lm("mpg ~ wt", D, by="am"), br.bootstrap(M, 9, seed=1)
 SHIFT = br.lm("log(mpg) ~ shift + wt", D)
+MIXED = br.lmer("mpg ~ wt + (1 | cyl)", D)
 MEANS = br.emmeans(SHIFT, "shift")
 SPECIFIED, FOLDS = br.specify(D, "mpg ~ wt"), br.vfold_cv(D, 2)
 SLOPES = SPECIFIED.generate(20).calculate("slope")
@@ -84,15 +85,17 @@ OWN = {
     "relevel": {"x": D["shift"]},
     "linear_reg": {"mode": "regression"},
     "polr": {"formula": "factor(gear) ~ wt"},
+    "lmer": {"formula": "mpg ~ wt + (1 | cyl)"},
+    **{name: {"model": MIXED} for name in ("fixef", "ranef", "VarCorr", "isSingular")},
     "fit": {"formula": "shift ~ wt"},
 }
 SUBJECTS = {
     **dict.fromkeys(("tidy", "augment", "update"), (M, G, GROUPS)),
-    **dict.fromkeys(("confint", "anova"), (M, G)),
+    **dict.fromkeys(("confint", "anova"), (M, G, MIXED)),
     **dict.fromkeys(("glance", "summary"), (M,)),
     **dict.fromkeys(("contrast", "pairs"), (MEANS,)),
     **dict.fromkeys(("hypothesize", "generate", "calculate", "fit"), (SPECIFIED,)),
-    "predict": (M, G, FIT),
+    "predict": (M, G, FIT, MIXED),
     "plot": (M, BOOT, br.regsubsets("mpg ~ wt + hp", D), br.boot(D, mean_position, 9)),
 }
 

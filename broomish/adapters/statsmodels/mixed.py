@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import itertools
 import math
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,13 +14,11 @@ from broomish.adapters.statsmodels.cases import ResultsCases
 from broomish.adapters.statsmodels.results import AdaptedLinear
 from broomish.base.parameters import WITHOUT_P_VALUES, Likelihood, Parameters
 from broomish.base.prediction import PredictOptions
+from broomish.base.variances import Covariance, VarianceComponents, mixed_glance, stack_effects
 from broomish.core.arrays import Array, Columns
-from broomish.core.checks import choose
 from broomish.core.errors import BroomishError
 from broomish.formula.design import INTERCEPT
 from broomish.inputs.table import Table
-
-_EFFECTS = ("fixed", "ran_pars", "ran_vals")
 
 
 class _Group(NamedTuple):
@@ -43,7 +40,9 @@ class Mixed(AdaptedLinear):
 
     @cached_property
     def _random_names(self) -> list[str]:
-        is_constant = (self.source.exog_re == 1).all(axis=0) if self.source.k_re else []
+        is_constant = (
+            (np.vstack(self.source.exog_re_li) == 1).all(axis=0) if self.source.k_re else []
+        )
         names = (name.removesuffix(" Var") for name in self.source.data.exog_re_names or ())
         return [INTERCEPT if c else self.design.r_name(name) for name, c in zip(names, is_constant)]
 
@@ -65,33 +64,24 @@ class Mixed(AdaptedLinear):
                     return str(name)
         return "Group"
 
-    def tidied(self, columns: Columns, effects: str | Sequence[str] = _EFFECTS[:2]) -> Columns:
-        wanted = [
-            choose("effects", e, _EFFECTS)
-            for e in ([effects] if isinstance(effects, str) else effects)
-        ]
-        parts = {"fixed": lambda: columns, "ran_pars": self._spreads, "ran_vals": self._values}
-        table = pd.concat(
-            [pd.DataFrame({"effect": e, **parts[e]()}) for e in wanted], ignore_index=True
+    def tidied(
+        self,
+        columns: Columns,
+        effects: str | Sequence[str] = ("fixed", "ran_pars"),
+        scales: str = "sdcor",
+    ) -> Columns:
+        spreads = partial(self.variances.tidy_columns, scales)
+        return stack_effects(
+            {"fixed": lambda: columns, "ran_pars": spreads, "ran_vals": self._values}, effects
         )
-        leading = [name for name in ("effect", "group", "level") if name in table]
-        return {name: table[name] for name in dict.fromkeys([*leading, *table])}
 
-    def _spreads(self) -> Columns:
-        """Standard deviations and correlations, in place of statsmodels' scaled variances."""
-        names, results = self._random_names, self.results
-        covariance = np.asarray(results.cov_re)
-        sd, group = np.sqrt(covariance.diagonal()), self._group_name
-        rows = [(group, f"sd__{name}", value) for name, value in zip(names, sd)]
-        with np.errstate(invalid="ignore"):
-            for i, j in itertools.combinations(range(len(names)), 2):
-                rows.append(
-                    (group, f"cor__{names[i]}.{names[j]}", covariance[i, j] / sd[i] / sd[j])
-                )
+    @property
+    def variances(self) -> VarianceComponents:
+        results, names = self.results, self._random_names
+        terms = [Covariance(self._group_name, names, np.asarray(results.cov_re))] * bool(names)
         for name, variance in zip(self.source.exog_vc.names, results.vcomp):
-            rows.append((name, f"sd__{INTERCEPT}", math.sqrt(variance)))
-        rows.append(("Residual", "sd__Observation", math.sqrt(results.scale)))
-        return dict(zip(("group", "term", "estimate"), map(list, zip(*rows))))
+            terms.append(Covariance(name, [INTERCEPT], np.array([[variance]])))
+        return VarianceComponents(terms, self.residual_sd)
 
     def _values(self) -> Columns:
         if self.source.k_vc:
@@ -136,16 +126,19 @@ class Mixed(AdaptedLinear):
 
     @property
     def likelihood(self) -> Likelihood:
-        return self._likelihood(len(self.estimates) + 1)
+        # Covariances that were held at 0 are no parameters.
+        free = self.results.freepat
+        n_free = (
+            len(self.estimates) if free is None else np.count_nonzero(free.get_packed(False, True))
+        )
+        return self._likelihood(int(n_free) + 1)._replace(restricted=bool(self.source.reml))
 
     @property
     def residual_sd(self) -> float:
         return math.sqrt(self.results.scale)
 
     def glance_row(self) -> dict[str, Any]:
-        fit, name = self.likelihood, "REMLcrit" if self.source.reml else "deviance"
-        first = {"nobs": self.nobs, "sigma": self.residual_sd, **fit.glance_columns()}
-        return {**first, name: -2 * fit.value, "df.residual": self.nobs - fit.df}
+        return mixed_glance(self.likelihood, self.residual_sd)
 
     @cached_property
     def cases(self) -> ResultsCases:

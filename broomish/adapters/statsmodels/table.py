@@ -100,6 +100,7 @@ class StatsmodelsResults(abc.ABC):  # noqa: B024
 def adapt(x: Any) -> Adapted:
     results = getattr(x, "_results", x)
     model, outcome = type(getattr(results, "model", results)), type(results)
+    model = getattr(model, "adapts_as", model)  # an extension of ours, behind `m.results`
     is_penalised = outcome.__name__.startswith(("L1", "Regularized"))
     is_known = model.__name__ in (PENALISED if is_penalised else ADAPTERS)
     if not (is_known and is_from(model, "statsmodels") and is_from(outcome, "statsmodels")):

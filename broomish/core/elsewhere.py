@@ -1,0 +1,23 @@
+"""Well-known names of R's that broomish lacks, and what to use for each."""
+
+from broomish.core.errors import BroomishError
+
+_ADVICE = {
+    "glmer glmer_nb nlmer glmmTMB": (
+        "For counts or proportions in groups, use glm() with vcovCL(cluster=), or statsmodels' "
+        "GEE, which tidy() takes"
+    ),
+    "lme": "Use lmer(), with the random part in the formula, as in y ~ x + (1 | g)",
+}
+ELSEWHERE = {name: advice for names, advice in _ADVICE.items() for name in names.split()}
+
+
+class Absent(BroomishError, AttributeError):
+    """A function of R's that broomish leaves out."""
+
+
+def explain(name: str) -> None:
+    """The package's ``__getattr__``."""
+    if name in ELSEWHERE:
+        raise Absent(f"{name}() is not supported. {ELSEWHERE[name]}.")
+    raise AttributeError(f"module 'broomish' has no attribute {name!r}")

@@ -1,0 +1,1 @@
+"""Linear mixed models, y = X beta + Z b + e, fitted by statsmodels' MixedLM."""
