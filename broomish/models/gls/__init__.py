@@ -1,0 +1,1 @@
+"""Generalized least squares: a linear model whose errors are correlated within groups."""
