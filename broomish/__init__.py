@@ -108,6 +108,9 @@ from broomish.models.glm.families import (
     quasipoisson,
 )
 from broomish.models.glm.model import glm
+from broomish.models.gls.correlation import corAR1, corCompSymm
+from broomish.models.gls.inference import intervals
+from broomish.models.gls.model import gls
 from broomish.models.lm.aov import aov
 from broomish.models.lm.model import lm
 from broomish.models.lmer.components import VarCorr, fixef, isSingular, ranef
@@ -232,6 +235,8 @@ __all__ = [
     "contrast",
     "contrasts",
     "cooks_distance",
+    "corAR1",
+    "corCompSymm",
     "cor_test",
     "covratio",
     "cut",
@@ -278,11 +283,13 @@ __all__ = [
     "glimpse",
     "glm",
     "glm_control",
+    "gls",
     "hatvalues",
     "hypothesize",
     "influence",
     "influence_measures",
     "initial_split",
+    "intervals",
     "inverse_gaussian",
     "isSingular",
     "kable",

@@ -70,6 +70,8 @@ from broomish.means.estimates import (
 )
 from broomish.means.report import MeansSummary
 from broomish.means.tukey import TukeyDifferences
+from broomish.models.gls.inference import anova_gls
+from broomish.models.gls.model import GlsModel
 from broomish.models.lm.aov import AovModel
 from broomish.models.lm.strata import StratifiedModel
 from broomish.models.lmer.model import MixedModel
@@ -188,7 +190,7 @@ METHODS: dict[Any, dict[Any, Callable[..., Any]]] = {
         ModelFit: predict_fit,
         MixedModel: predict_mixed,
     },
-    anova: {(FittedModel, ModelFit): anova_model, MixedModel: anova_mixed},
+    anova: {(FittedModel, ModelFit): anova_model, MixedModel: anova_mixed, GlsModel: anova_gls},
     update: {FittedModel: update_model, Groups: update_groups, Estimates: update_estimates},
     contrast: {Estimates: contrast_estimates, EstimatesList: contrast_list},
     pairs: {(Estimates, EstimatesList): pairs_estimates},

@@ -11,6 +11,7 @@ from broomish.base.data import code_frame
 from broomish.base.model import as_model
 from broomish.base.parameters import Likelihood
 from broomish.base.prediction import PredictOptions
+from broomish.base.restricted import why_incomparable
 from broomish.core.arrays import fresh_index
 from broomish.core.checks import check_positive, public
 from broomish.core.errors import BroomishError, warn
@@ -188,6 +189,8 @@ def _criteria(name: str, models: tuple[Any, ...], criterion: Callable[[Likelihoo
     terms = [fit.prepared.design.terms for fit in fits if fit.formula_text]
     if len({own.response.label for own in terms}) > 1:
         warn(f"The models have different responses, so {name} may not be comparable.")
+    if reason := why_incomparable(fits):
+        warn(reason)
     rows = [(likelihood.df, criterion(likelihood)) for likelihood in likelihoods]
     return pd.DataFrame(rows, list(map(model_name, models)), ["df", name])
 

@@ -74,7 +74,7 @@ def _is_default(value: Any, default: Any) -> bool:
 
 def as_code(key: str, value: Any) -> Node:
     match key, value:
-        case "formula", _:
+        case "formula" | "model", str():
             return parse(value)
         case _ if hasattr(value, "written"):  # a value that R spells as code, such as a family
             return parse(value.written)

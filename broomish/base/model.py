@@ -47,6 +47,8 @@ class Resampler(NamedTuple):
 
 
 class FittedModel(Pipeable, Record):
+    tests_terms_by_wald = False  # in Anova, where car does not refit
+
     @property
     def kind(self) -> str:
         """What messages call it, such as ``lm()``."""
@@ -193,6 +195,10 @@ class FittedModel(Pipeable, Record):
             raise self.lacks("standard errors or intervals for its predictions")
         return columns
 
+    def augment_data(self, rows: Array | None) -> Columns:
+        """The columns that `augment` adds to, unless it is given a frame."""
+        return self.cases.columns(rows)
+
     def augment_fitted(self, options: PredictOptions, type_residuals: str) -> Columns:
         return options.in_brooms_names(self.predictions(options))
 
@@ -223,7 +229,7 @@ class FittedModel(Pipeable, Record):
 
     @property
     def variances(self) -> VarianceComponents:
-        """For VarCorr. car tests a model that has these by Wald's chi-squared."""
+        """For VarCorr."""
         raise self.lacks("random effects, as lmer() has")
 
     @property

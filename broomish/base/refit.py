@@ -87,6 +87,7 @@ def _call_for(model: FittedModel, terms: Terms) -> ModelCall:
 def _update(
     call: ModelCall, model: FittedModel, formula: str | None, changes: dict[str, Any]
 ) -> Any:
+    formula = changes.pop(call.order.split()[0], formula)  # nlme names it `model`
     changes = spell_out("update", inspect.unwrap(call.function), (), changes)
     check_arguments("update", inspect.unwrap(call.function), (), changes)
     terms, sources = model.prepared.design.terms, model.prepared.frame.sources

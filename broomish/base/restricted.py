@@ -36,6 +36,8 @@ def require_comparable_likelihoods(models: Sequence[FittedModel]) -> None:
 
 def _same_columns(first: FittedModel, other: FittedModel) -> bool:
     """In any order of the terms or of the rows."""
+    if not (first.formula_text and other.formula_text):  # statsmodels' results
+        return set(first.parameters.names) == set(other.parameters.names)
     ours, theirs = (set(model.prepared.design.terms.identities) for model in (first, other))
     if ours != theirs or first.prepared.matrix.width != other.prepared.matrix.width:
         return False

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -32,12 +31,16 @@ def anova_model(
 
 def _require_comparable(first: Submodels, other: Submodels) -> None:
     families = [first.family, other.family]
-    responses = [own.prepared.design.terms.response.label for own in (first, other)]
     if families[0] != families[1]:
         raise BroomishError(f"Models of different kinds cannot be compared: {families}.")
+    require_same_response(first.model, other.model)
+    require_same_cases(first.model, other.model)
+
+
+def require_same_response(first: FittedModel, other: FittedModel) -> None:
+    responses = [own.prepared.design.terms.response.label for own in (first, other)]
     if responses[0] != responses[1]:
         raise BroomishError(f"The models have different responses, {responses}. Use one.")
-    require_same_cases(first.model, other.model)
 
 
 def require_same_cases(first: FittedModel, other: FittedModel) -> None:
@@ -73,15 +76,3 @@ def _cases(model: FittedModel) -> tuple[Array, Array]:
     if (weights := model.case_weights) is None:
         return model.cases.positions, np.array([model.observed, np.ones(len(model.observed))])
     return model.cases.positions[weights > 0], np.array([model.observed, weights])[:, weights > 0]
-
-
-def require_comparable_likelihoods(models: Sequence[FittedModel]) -> None:
-    """REML is the likelihood of what the fixed effects leave, and so depends on their columns."""
-    restricted = [model.likelihood.restricted for model in models]
-    if not any(restricted):
-        return
-    if not all(restricted) or len({frozenset(model.parameters.names) for model in models}) > 1:
-        raise BroomishError(
-            "REML likelihoods can only be compared with each other, and under the same fixed "
-            "effects. Fit all the models by maximum likelihood."
-        )

@@ -55,9 +55,10 @@ def Anova(
     kind = TYPES.get(type, 1)
     if kind == 1:
         raise BroomishError(f"type={type!r} is not supported. Use 2 or 3, or anova() for type 1.")
-    if fit.has("variances"):
+    if fit.tests_terms_by_wald:
         choose("test_statistic", test_statistic or "Chisq", ("Chisq", "Wald"))
-        return _mixed_table(_wald_table(fit, kind, "Chisq", vcov))
+        table = _wald_table(fit, kind, "Chisq", vcov)
+        return _mixed_table(table) if fit.has("variances") else table
     tests = ("F", "Wald") if is_linear(fit) else ("LR", "Wald", "F")
     test = choose("test_statistic", tests[0] if test_statistic is None else test_statistic, tests)
     if test == "Wald":

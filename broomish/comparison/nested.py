@@ -13,10 +13,12 @@ from pandas.api.types import is_integer
 from broomish.base.anova_table import AnovaTable, Column, chi_squared_p
 from broomish.base.model import FittedModel, as_model
 from broomish.base.refit import refit_rows, refit_terms
-from broomish.comparison.anova import require_comparable_likelihoods, require_same_cases
+from broomish.base.restricted import require_comparable_likelihoods
+from broomish.comparison.anova import require_same_cases
 from broomish.comparison.deviances import models_table
 from broomish.comparison.single_terms import read_scope, with_terms
 from broomish.comparison.wald import error_df, joint_statistic, wald_columns
+from broomish.core.arrays import Array
 from broomish.core.checks import choose, positions_of, public
 from broomish.core.errors import BroomishError, warn
 from broomish.formula.language.parser import parse_formula
@@ -98,8 +100,7 @@ def lrtest(model: Any, *others: Any) -> AnovaTable:
     if np.isnan(values).any():
         raise BroomishError("A quasi family has no likelihood. Use waldtest(), or anova(test='F').")
     df, ratio = np.diff(counts), 2 * np.diff(values)
-    if (ratio * np.sign(df) < -1e-6).any():
-        warn("A larger model has the lower likelihood, so the test is not valid. Compare by AIC().")
+    warn_if_not_nested(ratio, df)
     columns = {
         "#Df": Column.of(counts),
         "LogLik": Column.of(values),
@@ -108,6 +109,11 @@ def lrtest(model: Any, *others: Any) -> AnovaTable:
         "Pr(>Chisq)": chi_squared_p(np.abs(ratio), np.abs(df)).after_blank(),
     }
     return models_table("Likelihood ratio test", models, columns)
+
+
+def warn_if_not_nested(ratio: Array, df: Array) -> None:
+    if (ratio * np.sign(df) < -1e-6).any():
+        warn("A larger model has the lower likelihood, so the test is not valid. Compare by AIC().")
 
 
 def _models(first: Any, others: Sequence[Any]) -> list[FittedModel]:

@@ -7,6 +7,12 @@ _ADVICE = {
         "For counts or proportions in groups, use glm() with vcovCL(cluster=), or statsmodels' "
         "GEE, which tidy() takes"
     ),
+    "corARMA corCAR1 corSymm corExp corGaus corLin corRatio corSpher": (
+        "The correlation structures of gls() are corAR1() and corCompSymm()"
+    ),
+    "varIdent varPower varExp varFixed varConstPower varConstProp varComb": (
+        "gls() has no variance functions. Use lm() with weights=, or with vcovHC()"
+    ),
     "lme": "Use lmer(), with the random part in the formula, as in y ~ x + (1 | g)",
 }
 ELSEWHERE = {name: advice for names, advice in _ADVICE.items() for name in names.split()}

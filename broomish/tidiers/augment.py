@@ -51,7 +51,7 @@ class _Augment(NamedTuple):
 
     def model_frame(self, model: FittedModel) -> pd.DataFrame:
         results, cases = model.augment_fitted(self.options, self.type_residuals), model.cases
-        labels, columns = cases.labels(cases.reported_rows), cases.columns(cases.reported_rows)
+        labels, columns = cases.labels(cases.reported_rows), model.augment_data(cases.reported_rows)
         columns |= {name: cases.padded(values) for name, values in results.items()}
         return pd.DataFrame({**row_names(labels), **columns}, labels, copy=False)
 

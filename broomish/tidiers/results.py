@@ -12,10 +12,11 @@ from broomish.tidiers.assemble import one_row
 
 _ANOVA_COLUMNS = {
     **dict.fromkeys(("F", "F value", "Chisq", "LR Chisq", "LR stat."), "statistic"),
-    **dict.fromkeys(("Pr(>F)", "Pr(>Chi)", "Pr(>Chisq)", "Pr(Chi)"), "p.value"),
+    **dict.fromkeys(("F-value", "L.Ratio"), "statistic"),
+    **dict.fromkeys(("Pr(>F)", "Pr(>Chi)", "Pr(>Chisq)", "Pr(Chi)", "p-value"), "p.value"),
     **dict.fromkeys(("Res.Df", "Resid. Df", "Resid. df"), "df.residual"),
     **dict.fromkeys(("Sum Sq", "Sum of Sq"), "sumsq"),
-    "Df": "df",
+    **dict.fromkeys(("Df", "numDF"), "df"),
     "Mean Sq": "meansq",
     "RSS": "rss",
     "Deviance": "deviance",

@@ -84,6 +84,8 @@ OWN = {
     **{name: {"model": "mpg ~ wt"} for name in ("model_matrix", "model_frame")},
     "relevel": {"x": D["shift"]},
     "linear_reg": {"mode": "regression"},
+    "gls": {"model": "mpg ~ wt", "correlation": br.corAR1(form="~ 1 | cyl")},
+    "intervals": {"model": br.gls("mpg ~ wt", D, br.corAR1()), "which": "all"},
     "polr": {"formula": "factor(gear) ~ wt"},
     "lmer": {"formula": "mpg ~ wt + (1 | cyl)"},
     **{name: {"model": MIXED} for name in ("fixef", "ranef", "VarCorr", "isSingular")},

@@ -158,7 +158,7 @@ def test_what_has_no_answer_is_refused(d):
         "re_form='~0'": lambda: br.predict(m, d[["x"]]),
         "no such term": lambda: br.predict(m, re_form="~ (1 | item)"),
         "standard errors or intervals": lambda: br.predict(m, se_fit=True),
-        "same fixed effects": lambda: br.anova(m, flat, refit=False),
+        "different fixed effects": lambda: br.anova(m, flat, refit=False),
         "same rows": lambda: br.anova(m, br.lmer("y ~ (1 | g)", d[1:])),
         "not glm()": lambda: br.anova(m, br.glm("half ~ x", "binomial", d)),
         "stepwise search": lambda: br.step(m),

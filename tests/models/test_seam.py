@@ -21,7 +21,7 @@ OTHER_ARGUMENTS = {
     "sensitivity": [3],
 }
 FOLLOW |= {"formula", "model_frame", "model_matrix", "update", "coeftest", "linearHypothesis"}
-OF_OTHER_THINGS = {"contrast", "pairs", "hypothesize", "generate", "calculate", "fit"}
+OF_OTHER_THINGS = {"contrast", "pairs", "hypothesize", "generate", "calculate", "fit", "gls"}
 VERBS = [
     name
     for name in br.__all__

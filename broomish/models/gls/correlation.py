@@ -21,18 +21,6 @@ from broomish.inputs.vector import DESCRIPTIONS, Vector
 from broomish.models.gls.whitening import Autoregressive, Errors, Exchangeable
 from broomish.text.numerals import as_character
 
-NOT_SUPPORTED = {
-    **dict.fromkeys(
-        ("corARMA", "corCAR1", "corSymm", "corExp", "corGaus", "corLin", "corRatio", "corSpher"),
-        "The correlation structures of gls() are corAR1() and corCompSymm().",
-    ),
-    **dict.fromkeys(
-        ("varIdent", "varPower", "varExp", "varFixed", "varConstPower", "varConstProp", "varComb"),
-        "gls() has no variance functions. Use lm() with weights=, or with vcovHC().",
-    ),
-}
-"""nlme's other structures, each with what to use instead."""
-
 
 @dataclass(frozen=True, repr=False)
 class Correlation(ABC):

@@ -58,8 +58,9 @@ class GlsFit(NamedTuple):
         own = self.uncertainty
         return 2 / self.likelihood.n + (own.variance * own.slope(statistic) ** 2 if own else 0)
 
-    def satterthwaite(self, rows: Array) -> Array:
-        """The degrees of freedom of each row's combination of the coefficients."""
+    def satterthwaite(self, to_rows: Array, roots: Array) -> Array:
+        """Degrees of freedom, for the combinations of coefficients that are ``roots @ to_rows``."""
+        rows = roots @ to_rows
         with np.errstate(all="ignore"):
             spread = self.log_variance(lambda f: f.rss * np.sum((rows @ f.whitening.T) ** 2, 1))
         return np.where(rows.any(axis=1), 2 / spread, self.likelihood.n)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
 import numpy as np
@@ -15,7 +15,7 @@ from broomish.base.call import ModelCall, as_code
 from broomish.base.data import ModelData
 from broomish.base.formula_model import FormulaModel
 from broomish.base.grouped import By, FitOptions, Groups, fit_call
-from broomish.base.means import MeanBasis
+from broomish.base.means import MeanBasis, VariancePart
 from broomish.base.parameters import Likelihood, Parameters
 from broomish.base.prediction import LinearPredictor, PredictOptions
 from broomish.base.submodels import SubmodelFit, Submodels
@@ -191,9 +191,11 @@ class GlsModel(FormulaModel):
 
     def mean_basis(self, covariance: Array | None = None) -> MeanBasis:
         basis, fit = super().mean_basis(covariance), self._fit
+        (part,) = basis.parts
         if fit.uncertainty is None:
-            return basis._replace(df_method="df.error")
-        return basis._replace(df=fit.satterthwaite, df_method="satterthwaite")
+            return basis._replace(parts=[part._replace(method="df.error")])
+        df = partial(fit.satterthwaite, np.linalg.inv(part.root))
+        return basis._replace(parts=[VariancePart(part.root, df, "satterthwaite")])
 
     def submodels(self, wider: ModelData | None = None) -> Submodels:
         def refit(matrix: ModelMatrix) -> SubmodelFit:

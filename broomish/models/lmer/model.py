@@ -67,6 +67,8 @@ class MixedModel(FormulaModel):
     ignored: Sequence[Effects] = field(default=(), kw_only=True)
     allows_new_levels: bool = field(default=False, kw_only=True)
 
+    tests_terms_by_wald = True
+
     @cached_property
     def by_ml(self) -> MixedModel:
         """Only full likelihoods can compare models whose fixed effects differ."""

@@ -12,8 +12,9 @@ import numpy as np
 from broomish.base.accessors import model_name
 from broomish.base.anova_table import AnovaTable, Column, chi_squared_p
 from broomish.base.model import FittedModel, as_model
+from broomish.base.restricted import require_comparable_likelihoods
 from broomish.base.submodels import Scoring, SubmodelFit
-from broomish.comparison.anova import require_comparable_likelihoods, require_same_cases
+from broomish.comparison.anova import require_same_cases, require_same_response
 from broomish.comparison.anova_types import read_marginal_test
 from broomish.comparison.likelihoods import LikelihoodRatios
 from broomish.comparison.marginal import Anova
@@ -83,6 +84,7 @@ def _comparison(given: Sequence[Any], first: MixedModel, refit: bool) -> AnovaTa
             model = model.by_ml if refit else model
         elif not model.has("least_squares"):
             raise BroomishError(f"An lmer() can be compared with lmer() or lm(), not {model.kind}.")
+        require_same_response(first, model)
         require_same_cases(first, model)
         named.append((model_name(own), model))
     names, models = zip(*sorted(named, key=lambda pair: pair[1].likelihood.df))
