@@ -286,6 +286,13 @@ def plot(x: Any, which: int | Sequence[int] = (1, 2, 3, 5), id_n: int = 3, ax: A
         How many extreme rows to label.
     ax : Axes or sequence of Axes, optional
         Where to draw, one for each panel.
+    main, xlab, ylab : str, optional
+        A title and the axes' labels, which every plot takes.
+    caption, sub_caption : optional
+        The panels' titles; and what stands above them all, in place of the model's call.
+    labels_id : vector or str, optional
+        Labels for the rows, or a column's name, in place of the index.
+    add_smooth : bool
 
     Returns
     -------

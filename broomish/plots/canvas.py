@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import math
+import textwrap
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
+from broomish.core import limits
 from broomish.core.arrays import Array
 from broomish.core.errors import BroomishError
 from broomish.plots.figure import show_once
 
 POINT, LINE, GUIDE, FILL = "#23395b", "#d1495b", "#777777", "#9db4d3"
 _PANEL_INCHES = 4.8, 3.9
+_LINE_INCHES = 0.24
 _MOST_POINTS = 20_000
 
 
@@ -22,27 +25,52 @@ def plain(text: object) -> str:
     return str(text).replace("$", r"\$")
 
 
-def canvas(n_panels: int, ax: Any, scale: float = 1) -> list[Any]:
-    """The user's axes, or those of a new figure."""
+def canvas(
+    n_panels: int, ax: Any, scale: float = 1, n_lines: int = 0, layout: str | None = "constrained"
+) -> list[Any]:
+    """The user's axes, or those of a new figure, whose panels have room for `n_lines` of text."""
     from matplotlib import pyplot
-    from matplotlib.axes import Axes
-    from matplotlib.cbook import flatten
 
     if ax is not None:
-        axes = list(flatten([ax], _is_single))
-        if len(axes) < n_panels or not all(isinstance(item, Axes) for item in axes):
-            raise BroomishError(f"ax must be {n_panels} matplotlib Axes, one for each panel.")
-        show_once(axes[0].figure.figure)
-        return axes[:n_panels]
-    columns = 2 if n_panels == 4 else min(n_panels, 3)
+        return given_axes(ax, n_panels)
+    limits.PANELS.check(n_panels, "The figure")
+    columns = 2 if n_panels == 4 else min(n_panels, 3 + (n_panels > 12))
     rows = math.ceil(n_panels / columns)
-    size = np.multiply(_PANEL_INCHES, (columns, rows)) * {1: 1.25, 3: 0.8}.get(n_panels, scale)
-    figure = pyplot.figure(figsize=tuple(size), layout="constrained")
+    width, height = np.multiply(_PANEL_INCHES, {1: 1.25, 3: 0.8}.get(n_panels, scale))
+    height = max(height, 1.2 + _LINE_INCHES * n_lines)
+    figure = pyplot.figure(figsize=(columns * width, rows * height), layout=layout or "none")
     show_once(figure)
-    axes = [figure.add_subplot(rows, columns, i + 1) for i in range(n_panels)]
+    grid = figure.add_gridspec(rows, columns)
+    axes = [figure.add_subplot(grid[i]) for i in range(n_panels)]
     for own in axes:
         own.spines[["top", "right"]].set_visible(False)
     return axes
+
+
+def given_axes(ax: Any, n_panels: int = 1) -> list[Any]:
+    from matplotlib.axes import Axes
+    from matplotlib.cbook import flatten
+
+    axes = list(flatten([ax], _is_single))
+    if len(axes) < n_panels or not all(isinstance(item, Axes) for item in axes):
+        raise BroomishError(f"ax must be {n_panels} matplotlib Axes, one for each panel.")
+    show_once(axes[0].figure.figure)
+    return axes[:n_panels]
+
+
+def current_axes(ax: Any, function: str) -> Any:
+    """Where to add to a plot that is already drawn: on `ax`, a figure of one panel, or the last."""
+    from matplotlib import pyplot
+    from matplotlib.figure import Figure
+
+    if isinstance(ax, Figure) and len(ax.axes) == 1:
+        ax = ax.axes[0]
+    elif ax is None and not (pyplot.get_fignums() and pyplot.gcf().axes):
+        raise BroomishError(
+            f"{function}() adds to a plot, but none is open. Draw one first, in the same cell of a "
+            "notebook, or pass its Axes as ax=."
+        )
+    return given_axes(pyplot.gca() if ax is None else ax)[0]
 
 
 def _is_single(item: Any) -> bool:
@@ -53,11 +81,55 @@ def palette(position: int) -> Any:
     """Ten strong colours, then their ten pale twins."""
     from matplotlib import colormaps
 
-    return colormaps["tab20"](2 * (position % 10) + position // 10)
+    return colormaps["tab20"](2 * (position % 10) + position // 10 % 2)
 
 
 def name_axes(ax: Any, title: str, x_label: str, y_label: str) -> None:
-    ax.set(title=plain(title), xlabel=plain(x_label), ylabel=plain(y_label))
+    """Long names are broken into lines, so that they stay inside the panel."""
+    box = ax.get_subplotspec() and ax.get_gridspec().get_geometry()
+    height, width = ax.figure.bbox.size[::-1] / ax.figure.dpi / np.array(box or (1, 1))
+    ax.set_title(wrapped(title, 9.5 * width))
+    ax.set(xlabel=wrapped(x_label, 11 * width), ylabel=wrapped(y_label, 10 * height))
+
+
+def wrapped(text: object, width: float) -> str:
+    lines = (textwrap.fill(line, max(int(width), 10)) for line in str(text).split("\n"))
+    return plain("\n".join(lines))
+
+
+def retitled(axes: Sequence[Any], main: str | None, xlab: str | None, ylab: str | None) -> Any:
+    """The figure, once it has the user's own titles. Several panels share `main`."""
+    for ax in axes:
+        for label, text in ((ax.xaxis.label, xlab), (ax.yaxis.label, ylab)):
+            if text is not None:
+                label.set_text(plain(text))
+    if main is not None and len(axes) == 1:
+        axes[0].title.set_text(plain(main))
+    elif main is not None:
+        axes[0].figure.suptitle(plain(main), color=axes[0].title.get_color())
+    return axes[0].figure.figure
+
+
+def legend(ax: Any, handles: Sequence[Any], names: Sequence[object], title: str) -> None:
+    """Beside the panel if it is long. Names are set afterwards, or any with a leading _ is lost."""
+    is_long = len(names) > 6 or max(len(str(name)) for name in (title, *names)) > 20
+    place = {"loc": "upper left", "bbox_to_anchor": (1, 1), "fontsize": "small"} if is_long else {}
+    box = ax.legend(
+        handles, ["level"] * len(names), title=wrapped(title, 24), frameon=False, **place
+    )
+    for text, name in zip(box.get_texts(), names):
+        text.set_text(wrapped(name, 24))
+
+
+def name_levels(ax: Any, names: Sequence[object], places: Any = None) -> None:
+    """Levels along the x axis, slanted if they are long and thinned if they are many."""
+    places, step = range(len(names)) if places is None else places, len(names) // 30 + 1
+    texts = [
+        plain(name if len(str(name)) <= 30 else f"{str(name)[:29]}…") for name in names[::step]
+    ]
+    is_crowded = len(texts) * (max(map(len, texts)) + 1) > 10 * ax.bbox.width / ax.figure.dpi
+    slant = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}
+    ax.set_xticks(places[::step], texts, **slant)
 
 
 def distinguishable(x: Array, y: Array) -> Array:

@@ -8,13 +8,20 @@ import numpy as np
 import pandas as pd
 
 from broomish.core.errors import BroomishError
-from broomish.plots.canvas import GUIDE, POINT, canvas, name_axes, palette, plain
+from broomish.plots.canvas import GUIDE, POINT, canvas, name_axes, palette, plain, retitled
 from broomish.resampling.classification import ConfusionMatrix
 
 _MOST_COUNTED = 25  # classes, past which the counts would not fit their cells
 
 
-def plot_confusion(x: ConfusionMatrix, ax: Any = None) -> Any:
+def plot_confusion(
+    x: ConfusionMatrix,
+    ax: Any = None,
+    *,
+    main: str | None = None,
+    xlab: str | None = None,
+    ylab: str | None = None,
+) -> Any:
     (ax,), counts = canvas(1, ax), x.table.to_numpy()
     ax.imshow(counts, "Blues", vmin=0, aspect="auto")
     for (row, column), count in np.ndenumerate(counts) if len(counts) <= _MOST_COUNTED else ():
@@ -24,10 +31,17 @@ def plot_confusion(x: ConfusionMatrix, ax: Any = None) -> Any:
     ax.set_xticks(range(len(levels)), levels, rotation=90 * (len("".join(levels)) > 50))
     ax.set_yticks(range(len(levels)), levels)
     name_axes(ax, "", "Truth", "Prediction")
-    return ax.figure.figure
+    return retitled([ax], main, xlab, ylab)
 
 
-def plot_frame(x: pd.DataFrame, ax: Any = None) -> Any:
+def plot_frame(
+    x: pd.DataFrame,
+    ax: Any = None,
+    *,
+    main: str | None = None,
+    xlab: str | None = None,
+    ylab: str | None = None,
+) -> Any:
     """The one frame that has a picture is a ROC curve."""
     measures = [".threshold", "specificity", "sensitivity"]
     if not set(measures) <= set(x):
@@ -46,4 +60,4 @@ def plot_frame(x: pd.DataFrame, ax: Any = None) -> Any:
     if keys:
         ax.legend(title=plain(", ".join(map(str, keys))), frameon=False, loc="lower right")
     name_axes(ax, "", "1 - specificity", "sensitivity")
-    return ax.figure.figure
+    return retitled([ax], main, xlab, ylab)

@@ -5,14 +5,14 @@ from __future__ import annotations
 import itertools
 import textwrap
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from broomish.base.model import as_model
+from broomish.base.model import FittedModel, as_model
 from broomish.core.arrays import Array
-from broomish.core.checks import check_count
 from broomish.core.errors import BroomishError
 from broomish.plots.canvas import (
     GUIDE,
@@ -23,8 +23,11 @@ from broomish.plots.canvas import (
     draw_points,
     name_axes,
     plain,
+    retitled,
+    wrapped,
 )
-from broomish.plots.labels import label_points
+from broomish.plots.labels import check_label_count, label_points, read_labels
+from broomish.plots.margins import set_margins
 from broomish.plots.panels import COOKS_LEVELS, Panel, Panels, cooks_contour
 
 PANELS = {
@@ -35,22 +38,34 @@ PANELS = {
     5: Panels.residuals_vs_leverage,
     6: Panels.distance_vs_leverage,
 }
-_MOST_LABELS = 50
 _CONTOUR = {"color": GUIDE, "linestyle": "--", "linewidth": 0.9}
 _NOTE = {"color": GUIDE, "fontsize": 8}
 
 
-def plot_model(x: Any, which: Any = (1, 2, 3, 5), id_n: int = 3, ax: Any = None) -> Any:
+def plot_model(
+    x: Any,
+    which: Any = (1, 2, 3, 5),
+    id_n: int = 3,
+    ax: Any = None,
+    *,
+    caption: str | Sequence[str] | None = None,
+    sub_caption: str | None = None,
+    main: str | None = None,
+    xlab: str | None = None,
+    ylab: str | None = None,
+    labels_id: Any = None,
+    add_smooth: bool = True,
+) -> Any:
     model = as_model(x)
     numbers = list(which) if pd.api.types.is_list_like(which) else [which]
     if not numbers or not all(pd.api.types.is_number(n) and n in PANELS for n in numbers):
         raise BroomishError(f"which={which!r} must be one or more of the numbers 1 to 6.")
-    check_count("id_n", id_n, least=0)
-    if id_n > _MOST_LABELS:
-        raise BroomishError(f"At most {_MOST_LABELS} labels fit a panel. For more use diagnose().")
-    source = Panels(model)
+    check_label_count("id_n", id_n)
+    source = Panels(model, add_smooth, read_labels(model, labels_id))
     panels = [PANELS[number](source) for number in numbers]
-    axes = canvas(len(panels), ax)
+    titles = _captions(caption, numbers)
+    panels = [replace(own, title=titles.get(n, own.title)) for n, own in zip(numbers, panels)]
+    axes = canvas(len(panels), ax, layout=None)
     for own, number, panel in zip(axes, numbers, panels):
         draw_panel(own, panel, id_n)
         if number in (3, 4):
@@ -59,7 +74,30 @@ def plot_model(x: Any, which: Any = (1, 2, 3, 5), id_n: int = 3, ax: Any = None)
             _draw_cooks_contours(own, source.fit.rank)
         if number == 6:
             _draw_residual_contours(own, source.fit.rank)
-    return finish(axes, panels, source, id_n, titled=ax is None)
+    if main is not None and ax is not None:  # the figure is the user's, so each panel has it
+        for own in axes:
+            own.title.set_text(f"{plain(main)}\n{own.get_title()}".strip())
+    retitled(axes, None, xlab, ylab)
+    heading = _heading(model, main, sub_caption) if ax is None else None
+    return finish(axes, panels, source.labels, id_n, heading)
+
+
+def _captions(caption: str | Sequence[str] | None, numbers: Sequence[int]) -> dict[int, str]:
+    """As in R, a list is by the panels' numbers. One with a title for each panel drawn will do."""
+    if caption is None or isinstance(caption, str):
+        return {} if caption is None else dict.fromkeys(numbers, caption)
+    titles = list(caption)
+    return dict(zip(numbers, titles) if len(titles) == len(numbers) else enumerate(titles, 1))
+
+
+def _heading(model: FittedModel, main: str | None, sub_caption: str | None) -> str:
+    if main is None and sub_caption is None:
+        return call_title(model)
+    return "\n".join(filter(None, (main, sub_caption)))
+
+
+def call_title(model: FittedModel) -> str:
+    return textwrap.shorten(model.kind.replace("()", f"({model.formula_text})"), 200)
 
 
 def draw_panel(ax: Any, panel: Panel, id_n: int) -> None:
@@ -72,6 +110,7 @@ def draw_panel(ax: Any, panel: Panel, id_n: int) -> None:
     if panel.smooth is not None:
         ax.plot(*panel.smooth, color=LINE, linewidth=1.4, label="_lowess")
     ax.margins(0.06, 0.09)
+    ax.locator_params(nbins=6)
     ax.autoscale()  # an earlier panel may have fixed limits that these axes share
     if panel.reference is not None:
         ax.set(xlim=ax.get_xlim(), ylim=ax.get_ylim())
@@ -84,22 +123,22 @@ def draw_panel(ax: Any, panel: Panel, id_n: int) -> None:
 
 
 def finish(
-    axes: Sequence[Any], panels: Sequence[Panel], source: Panels, id_n: int, titled: bool
+    axes: Sequence[Any], panels: Sequence[Panel], labels: pd.Index, id_n: int, heading: str | None
 ) -> Any:
-    """Title and lay out the figure, and only then label the extreme rows."""
+    """Lay the figure out, and only then label the extreme rows. Ours have a `heading`."""
     figure = axes[0].figure.figure
-    if titled:
-        model = source.model
-        call = model.kind.replace("()", f"({model.formula_text})")
-        figure.suptitle(plain(textwrap.shorten(call, int(11 * figure.get_figwidth()))), color=GUIDE)
-    if id_n and (engine := figure.get_layout_engine()):
+    if heading:
+        figure.suptitle(wrapped(heading, 10 * figure.get_figwidth()), color=GUIDE)
+    if heading is not None:
+        set_margins(axes)
+    elif id_n and (engine := figure.get_layout_engine()):
         engine.execute(figure)
     for ax, panel in zip(axes, panels):
         rows = _extremes(panel, id_n)
         label_points(
             ax,
             np.column_stack([panel.x[rows], panel.y[rows]]),
-            source.labels[rows].tolist(),
+            labels[rows].tolist(),
             panel.as_spikes,
         )
     return figure
@@ -120,21 +159,19 @@ def _draw_cooks_contours(ax: Any, rank: int) -> None:
     low -= 0.07 * (high - low)  # room for the legend
     ax.set(xlim=(-0.02 * right, right), ylim=(low, high))
     hat = np.linspace(right / 200, min(right, 1), 200)
-    for level in COOKS_LEVELS:
-        for sign in (1, -1):
-            curve = sign * cooks_contour(hat, level, rank)
-            (line,) = ax.plot(hat, curve, **_CONTOUR)
-            if low < curve[-1] < high and right < 1:
-                ax.text(right, curve[-1], f" {level:g}", va="center", **_NOTE)
-    ax.legend(
-        [line],
-        ["Cook's distance"],
-        edgecolor="none",
-        fontsize=8,
-        labelcolor=GUIDE,
-        loc="lower left",
-        borderaxespad=0,
+    curves = {
+        (level, sign): sign * cooks_contour(hat, level, rank)
+        for level in COOKS_LEVELS
+        for sign in (1, -1)
+    }
+    # One line with gaps, and a note in place of a legend: each artist takes a millisecond.
+    ax.plot(
+        np.tile([*hat, np.nan], 4), np.ravel([[*y, np.nan] for y in curves.values()]), **_CONTOUR
     )
+    for (level, _), curve in curves.items():
+        if low < curve[-1] < high and right < 1:
+            ax.text(right, curve[-1], f" {level:g}", va="center", **_NOTE)
+    ax.text(0.02, 0.02, "- - -  Cook's distance", transform=ax.transAxes, **_NOTE)
 
 
 def _draw_residual_contours(ax: Any, rank: int) -> None:

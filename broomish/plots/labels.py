@@ -4,65 +4,69 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
+import numpy as np
+import pandas as pd
+
+from broomish.base.model import FittedModel
 from broomish.core.arrays import Array
-from broomish.inputs.variable import label_text
+from broomish.core.checks import check_count
+from broomish.core.errors import BroomishError
+from broomish.inputs.convert import from_python
+from broomish.inputs.groups import column_of
+from broomish.inputs.variable import label_text, own_labels
 from broomish.plots.canvas import GUIDE, plain
 
+_MOST_LABELS = 50
 _FONT_SIZE = 8.5
 _LINE_HEIGHT = 1.35 * _FONT_SIZE
 
 
-class _Place(NamedTuple):
-    side: int  # -1 to the left of the point, 0 centred, 1 to its right
-    lift: int  # in half lines
-
-    def box(self, anchor: Array, width: float) -> Any:
-        from matplotlib.transforms import Bbox
-
-        left = anchor[0] + 4 * self.side + (self.side - 1) * width / 2
-        bottom = anchor[1] + (self.lift - 1) * _LINE_HEIGHT / 2
-        return Bbox.from_bounds(left, bottom, width, _LINE_HEIGHT)
-
-
 @dataclass
 class _Page:
-    """What a label must avoid, in typographic points."""
+    """What a label must avoid, in typographic points. A box is left, bottom, right and top."""
 
-    area: Any
+    area: Array
     dots: Array
-    taken: list[Any]
+    taken: Array
 
-    def place(self, anchor: Array, width: float, above: bool) -> _Place:
-        def cost(place: _Place) -> tuple[float, ...]:
-            box = place.box(anchor, width)
-            inside = self.area.contains(*box.min) and self.area.contains(*box.max)
-            covered = min(box.padded(2).count_contains(self.dots), 3)
-            distance = abs(place.lift - 2 * above) + 1.5 * covered
-            return box.count_overlaps(self.taken), not inside, distance
-
+    def place(self, anchor: Array, width: float, above: bool) -> tuple[int, int]:
+        """The side, from -1 for left to 1 for right, and the lift in half lines."""
         reach = len(self.taken) + 4
-        places = [_Place(0, lift) for lift in range(2, reach * above)]
-        places += [_Place(side, lift) for lift in range(-reach, reach + 1) for side in (1, -1)]
-        best = min(places, key=cost)
-        self.taken.append(best.box(anchor, width))
-        return best
+        places = [(0, lift) for lift in range(2, reach * above)]
+        places += [(side, lift) for lift in range(-reach, reach + 1) for side in (1, -1)]
+        sides, lifts = np.transpose(places)
+        corners = np.column_stack(
+            [4 * sides + (sides - 1) * width / 2, (lifts - 1) * _LINE_HEIGHT / 2]
+        )
+        low, high = anchor + corners, anchor + corners + [width, _LINE_HEIGHT]
+
+        def overlaps(lows: Array, highs: Array) -> Array:
+            return ((lows < high[:, None]) & (highs > low[:, None])).all(axis=2).sum(axis=1)
+
+        near = self.dots[np.abs(self.dots[:, 0] - anchor[0]) < width + 8]
+        covered = np.minimum(overlaps(near - 2, near + 2), 3)
+        is_outside = ((low < self.area[:2]) | (high > self.area[2:])).any(axis=1)
+        distances = np.abs(lifts - 2 * above) + 1.5 * covered
+        best = np.lexsort((distances, is_outside, overlaps(*np.hsplit(self.taken, 2))))[0]
+        self.taken = np.vstack([self.taken, [*low[best], *high[best]]])
+        return places[best]
 
 
 def label_points(ax: Any, points: Array, labels: Sequence[object], above: bool) -> None:
     """Call once the figure is laid out, since the search works in distances on the page."""
     from matplotlib.font_manager import FontProperties
     from matplotlib.textpath import text_to_path
-    from matplotlib.transforms import Affine2D, Bbox
+    from matplotlib.transforms import Affine2D
 
     to_points = Affine2D().scale(72 / ax.figure.dpi)
     on_page, font = (ax.transData + to_points).transform, FontProperties(size=_FONT_SIZE)
     anchors = on_page(points)
     page = _Page(
-        ax.bbox.transformed(to_points),
+        ax.bbox.transformed(to_points).extents,
         on_page(ax.collections[-1].get_offsets()),
-        [Bbox([anchor - 2, anchor + 2]) for anchor in anchors],
+        np.hstack([anchors - 2, anchors + 2]),
     )
     for point, anchor, label in zip(points, anchors, labels):
         text = label_text(label)
@@ -80,3 +84,29 @@ def label_points(ax: Any, points: Array, labels: Sequence[object], above: bool) 
             arrowprops=leader if abs(lift) > 1 + (side == 0) else None,
         )
         note.set_in_layout(False)
+
+
+def check_label_count(option: str, count: int) -> None:
+    check_count(option, count, least=0)
+    if count > _MOST_LABELS:
+        raise BroomishError(f"At most {_MOST_LABELS} labels fit a panel. For more use diagnose().")
+
+
+def read_labels(model: FittedModel, labels: Any) -> pd.Index | None:
+    """Names for the rows in use, from a column's name or a value for each row."""
+    if labels is None:
+        return None
+    cases = model.cases
+    if isinstance(labels, str):
+        data = getattr(model, "data", None)
+        labels = column_of(data if data is not None else pd.DataFrame(), labels, "labels_id")
+    vector, rows = from_python(labels, "labels_id"), cases.labels(cases.rows)
+    if (own := own_labels(labels)) is not None and own.is_unique and rows.isin(own).all():
+        vector = vector.take(own.get_indexer(rows))
+    elif len(vector) == len(cases.all_labels):
+        vector = vector.take(cases.positions)
+    if len(vector) != len(cases) or vector.kind == "matrix":
+        raise BroomishError(
+            f"labels_id needs one label for each of the {len(cases.all_labels)} rows of the data."
+        )
+    return pd.Index(vector.to_pandas())

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,14 +14,10 @@ from broomish.base.linear import LinearFit
 from broomish.base.model import FittedModel
 from broomish.core.arrays import Array
 from broomish.core.errors import listing, warn
+from broomish.plots.quantiles import Line, line_through_quantiles, matching_quantiles
 from broomish.plots.smooth import lowess_line
 
 COOKS_LEVELS = (0.5, 1.0)
-
-
-class Line(NamedTuple):
-    intercept: float
-    slope: float
 
 
 @dataclass(frozen=True)
@@ -46,6 +41,8 @@ class Panels:
     """The panels of one model. Rows of zero weight are in none of them."""
 
     model: FittedModel
+    has_smooth: bool = True
+    given_labels: pd.Index | None = None  # for each row in use
 
     @cached_property
     def influence(self) -> Influence:
@@ -65,7 +62,8 @@ class Panels:
     @cached_property
     def labels(self) -> pd.Index:
         frame = self.model.cases
-        return frame.labels(frame.rows)[self.fit.carrying_weight]
+        labels = frame.labels(frame.rows) if self.given_labels is None else self.given_labels
+        return labels[self.fit.carrying_weight]
 
     @cached_property
     def hat(self) -> Array:
@@ -89,7 +87,9 @@ class Panels:
     def residual_label(self) -> str:
         return "Std. Pearson resid." if self.is_glm else "Standardized residuals"
 
-    def smooth(self, x: Array, y: Array) -> tuple[Array, Array]:
+    def smooth(self, x: Array, y: Array) -> tuple[Array, Array] | None:
+        if not self.has_smooth:
+            return None
         present = ~np.isnan(x + y)
         # Robustness steps would treat the rarer outcome of a glm as outliers.
         return lowess_line(x[present], y[present], 0 if self.is_glm else 3)
@@ -104,19 +104,11 @@ class Panels:
         """Against the normal, or for a glm the absolute residuals against the half-normal."""
         y = self.standardized(pearson=False)
         y = np.abs(y) if self.is_glm else y
-        order = np.argsort(y, kind="stable")[: np.count_nonzero(~np.isnan(y))]
-        n, x = len(order), np.full(len(y), np.nan)
-        shift = 3 / 8 if n <= 10 else 1 / 2
 
         def theoretical(p: Array) -> Array:
             return special.ndtri((1 + p) / 2 if self.is_glm else p)
 
-        x[order] = theoretical((np.arange(1, n + 1) - shift) / (n + 1 - 2 * shift))
-        line = None
-        if n:  # through the quartiles
-            across, up = theoretical(np.array([0.25, 0.75])), np.quantile(y[order], [0.25, 0.75])
-            slope = (up[1] - up[0]) / (across[1] - across[0])
-            line = Line(up[0] - slope * across[0], slope)
+        x, line = matching_quantiles(y, theoretical), line_through_quantiles(y, theoretical)
         label = "|Std. Deviance resid.|" if self.is_glm else self.residual_label
         return Panel("Q-Q Residuals", "Theoretical Quantiles", label, x, y, np.abs(y), None, line)
 

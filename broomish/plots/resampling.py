@@ -13,7 +13,16 @@ from broomish.core.checks import check_count, check_level, public
 from broomish.core.errors import BroomishError
 from broomish.inference.confint import pick_coefficients
 from broomish.inputs.convert import from_python
-from broomish.plots.canvas import GUIDE, LINE, POINT, canvas, draw_points, histogram, name_axes
+from broomish.plots.canvas import (
+    GUIDE,
+    LINE,
+    POINT,
+    canvas,
+    draw_points,
+    histogram,
+    name_axes,
+    retitled,
+)
 from broomish.resampling.boot import Boot
 from broomish.resampling.bootstrap import Bootstrap
 from broomish.resampling.infer.summaries import distributions, observed_values, read_direction
@@ -22,7 +31,16 @@ from broomish.resampling.permutation import PermutationTest
 _MOST_HISTOGRAMS = 12
 
 
-def plot_bootstrap(x: Bootstrap, parm: Any = None, level: float = 0.95, ax: Any = None) -> Any:
+def plot_bootstrap(
+    x: Bootstrap,
+    parm: Any = None,
+    level: float = 0.95,
+    ax: Any = None,
+    *,
+    main: str | None = None,
+    xlab: str | None = None,
+    ylab: str | None = None,
+) -> Any:
     check_level("level", level)
     names, (low, high) = x.model.parameters.labels, x.interval(level)
     columns = [j for j in pick_coefficients(names, parm) if not np.isnan(low[j])]
@@ -38,10 +56,17 @@ def plot_bootstrap(x: Bootstrap, parm: Any = None, level: float = 0.95, ax: Any 
         )
     if ax is None and len(shown) < len(columns):
         axes[0].figure.suptitle(f"The first {len(shown)} coefficients: choose others with parm=")
-    return axes[0].figure.figure
+    return retitled(axes, main, xlab, ylab)
 
 
-def plot_permutation_test(x: PermutationTest, ax: Any = None) -> Any:
+def plot_permutation_test(
+    x: PermutationTest,
+    ax: Any = None,
+    *,
+    main: str | None = None,
+    xlab: str | None = None,
+    ylab: str | None = None,
+) -> Any:
     (ax,), name = canvas(1, ax), "t" if x.df == 1 else "F"
     histogram(ax, x.draws)
     ax.axvline(x.statistic, color=LINE)
@@ -53,10 +78,18 @@ def plot_permutation_test(x: PermutationTest, ax: Any = None) -> Any:
         f"{name} if the term had no effect",
         "Permutations",
     )
-    return ax.figure.figure
+    return retitled([ax], main, xlab, ylab)
 
 
-def plot_boot(x: Boot, index: int | str = 1, ax: Any = None) -> Any:
+def plot_boot(
+    x: Boot,
+    index: int | str = 1,
+    ax: Any = None,
+    *,
+    main: str | None = None,
+    xlab: str | None = None,
+    ylab: str | None = None,
+) -> Any:
     column, (left, right) = x.position(index), canvas(2, ax, scale=0.85)
     t = np.sort(x.t[np.isfinite(x.t[:, column]), column])
     histogram(left, t)
@@ -66,11 +99,19 @@ def plot_boot(x: Boot, index: int | str = 1, ax: Any = None) -> Any:
     draw_points(right, normal, t)
     right.plot(normal, t.mean() + t.std() * normal, color=GUIDE, linestyle="--")
     name_axes(right, "Normal Q-Q", "Quantiles of Standard Normal", "t*")
-    return left.figure.figure
+    return retitled([left, right], main, xlab, ylab)
 
 
 @public
-def visualize(data: Any, bins: int = 15, ax: Any = None) -> Any:
+def visualize(
+    data: Any,
+    bins: int = 15,
+    ax: Any = None,
+    *,
+    main: str | None = None,
+    xlab: str | None = None,
+    ylab: str | None = None,
+) -> Any:
     """A histogram of simulated statistics, or one for each term of a `fit`. R: ``visualize``.
 
     Examples
@@ -89,7 +130,7 @@ def visualize(data: Any, bins: int = 15, ax: Any = None) -> Any:
         histogram(own, values, bins)
         name_axes(own, "" if term else "Simulation-Based Distribution", term or "stat", "count")
         own.set_gid(_HISTOGRAM + term)
-    return axes[0].figure.figure
+    return retitled(axes, main, xlab, ylab)
 
 
 _HISTOGRAM = "simulated:"  # marks the axes that the shades draw on

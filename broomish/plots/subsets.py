@@ -8,13 +8,21 @@ import numpy as np
 
 from broomish.comparison.subsets import Subsets
 from broomish.core.checks import choose
-from broomish.plots.canvas import canvas, plain
+from broomish.plots.canvas import canvas, plain, retitled
 
 _SCALES = {"bic": ("bic", 1), "Cp": ("cp", 1), "adjr2": ("adjr2", -1), "r2": ("rsq", -1)}
 _MOST_TICKS = 25
 
 
-def plot_subsets(x: Subsets, scale: str = "bic", ax: Any = None) -> Any:
+def plot_subsets(
+    x: Subsets,
+    scale: str = "bic",
+    ax: Any = None,
+    *,
+    main: str | None = None,
+    xlab: str | None = None,
+    ylab: str | None = None,
+) -> Any:
     """A row for each model, with the best and darkest at the top."""
     key, sign = _SCALES[scale := choose("scale", scale, _SCALES)]
     (ax,), values = canvas(1, ax), x.statistics()[key]
@@ -32,4 +40,4 @@ def plot_subsets(x: Subsets, scale: str = "bic", ax: Any = None) -> Any:
     rows = np.arange(0, len(order), 1 + len(order) // _MOST_TICKS)
     ax.set_yticks(rows, [f"{value:.3g}" for value in values[order[rows]]])
     ax.set_ylabel(scale)
-    return ax.figure.figure
+    return retitled([ax], main, xlab, ylab)
