@@ -51,4 +51,4 @@ REPS = Limit(1_000_000, "replicates", "A few thousand are enough for most interv
 CROSSED = Limit(5_000, "random effects", "Use a sample of the groups, or fewer random slopes.")
 VARIANCES = Limit(100, "variances and correlations", "Use fewer random slopes, or || for |.")
 PANELS = Limit(60, "panels", "Draw some of the terms or groups at a time.")
-PLOTTED = Limit(300, "intervals", "Draw some of them at a time, or read them in tidy().")
+PLOTTED = Limit(300, "levels or intervals", "Draw some of them at a time.")

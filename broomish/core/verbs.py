@@ -272,16 +272,18 @@ def update(x: Any, formula: str | None = None, **changes: Any) -> Any:
 
 
 @generic
-def plot(x: Any, which: int | Sequence[int] = (1, 2, 3, 5), id_n: int = 3, ax: Any = None) -> Any:
+def plot(x: Any, which: int | Sequence[int] | None = None, id_n: int = 3, ax: Any = None) -> Any:
     """Draw a model's diagnostic panels, or the picture of another result. R: ``plot``.
 
     Parameters
     ----------
     x : model or result
-        Also the result of `boxcox`, `bootstrap`, `permutation_test` or `check_conditions`.
+        Also the result of `emmeans`, `TukeyHSD`, `boxcox`, `bootstrap`, `permutation_test` or
+        `check_conditions`. ``plot(x, y)`` and ``plot("y ~ x", data)`` draw the data.
     which : int or sequence of int
         1 residuals against fitted, 2 Q-Q, 3 scale-location, 4 Cook's distance, 5 residuals
-        against leverage, 6 Cook's distance against leverage.
+        against leverage, 6 Cook's distance against leverage. By default 1, 2, 3 and 5, or just 1
+        for a model that has no leverages, such as `lmer`.
     id_n : int
         How many extreme rows to label.
     ax : Axes or sequence of Axes, optional

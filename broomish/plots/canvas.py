@@ -12,11 +12,13 @@ import numpy as np
 from broomish.core import limits
 from broomish.core.arrays import Array
 from broomish.core.errors import BroomishError
+from broomish.inputs.vector import Vector
 from broomish.plots.figure import show_once
 
 POINT, LINE, GUIDE, FILL = "#23395b", "#d1495b", "#777777", "#9db4d3"
 _PANEL_INCHES = 4.8, 3.9
 _LINE_INCHES = 0.24
+MOST_COLOURS = 20
 _MOST_POINTS = 20_000
 
 
@@ -84,6 +86,28 @@ def palette(position: int) -> Any:
     return colormaps["tab20"](2 * (position % 10) + position // 10 % 2)
 
 
+def _shortened(name: str) -> str:
+    """Long names tend to differ at their ends."""
+    return name if len(name) <= 24 else f"{name[:13]}…{name[-10:]}"
+
+
+def require_colours(count: int, subject: str) -> None:
+    if count > MOST_COLOURS:
+        raise BroomishError(
+            f"{subject} {count} groups, more than the {MOST_COLOURS} that colours can tell apart. "
+            "Draw some of them."
+        )
+
+
+def on_axis(ax: Any, x: Vector) -> Array:
+    """Numbers as they are, and dates as the days from 1970 that matplotlib and R count."""
+    if not x.is_time:
+        return x.values
+    ax.xaxis_date()
+    ax.tick_params(axis="x", labelrotation=30)
+    return x.in_unit("days").values
+
+
 def name_axes(ax: Any, title: str, x_label: str, y_label: str) -> None:
     """Long names are broken into lines, so that they stay inside the panel."""
     box = ax.get_subplotspec() and ax.get_gridspec().get_geometry()
@@ -110,7 +134,7 @@ def retitled(axes: Sequence[Any], main: str | None, xlab: str | None, ylab: str 
     return axes[0].figure.figure
 
 
-def legend(ax: Any, handles: Sequence[Any], names: Sequence[object], title: str) -> None:
+def add_legend(ax: Any, handles: Sequence[Any], names: Sequence[object], title: str) -> None:
     """Beside the panel if it is long. Names are set afterwards, or any with a leading _ is lost."""
     is_long = len(names) > 6 or max(len(str(name)) for name in (title, *names)) > 20
     place = {"loc": "upper left", "bbox_to_anchor": (1, 1), "fontsize": "small"} if is_long else {}
@@ -124,9 +148,7 @@ def legend(ax: Any, handles: Sequence[Any], names: Sequence[object], title: str)
 def name_levels(ax: Any, names: Sequence[object], places: Any = None) -> None:
     """Levels along the x axis, slanted if they are long and thinned if they are many."""
     places, step = range(len(names)) if places is None else places, len(names) // 30 + 1
-    texts = [
-        plain(name if len(str(name)) <= 30 else f"{str(name)[:29]}…") for name in names[::step]
-    ]
+    texts = [plain(_shortened(str(name))) for name in names[::step]]
     is_crowded = len(texts) * (max(map(len, texts)) + 1) > 10 * ax.bbox.width / ax.figure.dpi
     slant = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}
     ax.set_xticks(places[::step], texts, **slant)
@@ -148,12 +170,26 @@ def distinguishable(x: Array, y: Array) -> Array:
     return present[np.union1d(chosen[chosen >= 0], ends)]
 
 
-def draw_points(ax: Any, x: Array, y: Array, color: Any = POINT, always: Sequence[int] = ()) -> Any:
+def draw_points(
+    ax: Any, x: Array, y: Array, color: Any = POINT, always: Sequence[int] = (), marker: str = "o"
+) -> Any:
     rows = np.union1d(distinguishable(x, y), np.array(always, dtype=int))
     size, alpha = (24, 0.75) if len(rows) < 300 else (12, 0.6) if len(rows) < 3000 else (7, 0.6)
     return ax.scatter(
-        x[rows], y[rows], size, color=color, alpha=alpha, linewidths=0, rasterized=len(rows) > 5000
+        x[rows],
+        y[rows],
+        size,
+        color=color,
+        marker=marker,
+        alpha=alpha,
+        linewidths=int(marker in "+x"),
+        rasterized=len(rows) > 5000,
     )
+
+
+def jitter(count: int) -> Array:
+    """Sideways shifts that spread a level's points evenly, and take no random numbers."""
+    return 0.4 * (np.arange(count) * (math.sqrt(5) - 1) / 2 % 1 - 0.5)
 
 
 def histogram(ax: Any, values: Array, bins: int | None = None) -> Array:

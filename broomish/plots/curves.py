@@ -1,114 +1,172 @@
-"""The numbers of a fitted curve: which column it runs over, and its value on a grid."""
+"""The numbers of an effect plot: a model's predictions as one of its predictors varies."""
 
 from __future__ import annotations
 
-import itertools
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from broomish.base.model import FittedModel
+from broomish.base.parameters import critical_value
 from broomish.base.prediction import PredictOptions
-from broomish.core.arrays import Array, Columns
-from broomish.core.errors import BroomishError, listing
-from broomish.formula.language.syntax import Call, Node
+from broomish.core import limits
+from broomish.core.arrays import Array, Columns, members_of
+from broomish.core.errors import BroomishError, Unsupported, listing
 from broomish.formula.newdata import PredictionGrid
 from broomish.inputs.vector import Vector
+from broomish.means.functions import LinearFunctions
+from broomish.means.grid import ReferenceGrid, require_known
+from broomish.means.weights import averaging_matrix
+from broomish.plots.canvas import MOST_COLOURS, require_colours
 
 _GRID = 200
-_MOST_GROUPS = 20
-_FACTORS = ("factor", "as.factor", "ordered", "as.ordered", "as.character", "interaction")
 
 
-@dataclass(frozen=True)
-class Curve:
+class Curve(NamedTuple):
     name: str
-    rows: Array
-    grid: Array
-    predicted: Columns
+    rows: Array  # of the data that it describes
+    x: Vector
+    predicted: Columns  # R's fit and any lwr and upr, or a column for each class or quantile
 
 
 @dataclass(frozen=True)
-class Inputs:
-    """The data's columns that the model reads, on its rows, by the part each plays in the plot."""
+class Effect:
+    """A reference grid along `x`. Factors are drawn apart if in `by`, or else averaged over."""
 
     model: FittedModel
-    values: dict[str, Vector]
+    grid: ReferenceGrid
     x: str
-    groups: list[str]
-    held: list[str]
+    by: list[str]
 
     @classmethod
-    def of(cls, model: FittedModel, x: str | None) -> Inputs:
-        frame, terms = model.prepared.frame, model.prepared.design.terms
-        nodes = [terms.variables[i].node for i in (*terms.predictors, *terms.offsets)]
-        nodes += [offset] if isinstance(offset := model.prepared.call.rows.offset, Node) else []
-        calls = [part for node in nodes for part in node.walk() if isinstance(part, Call)]
-        scope = frame.scope()
-        whole = {name: scope.lookup(name) for node in nodes for name in frame.sources.read_by(node)}
-        if any(len(v) != len(frame.all_labels) for v in whole.values()) or any(
-            call.function in ("rank", "cumsum") for call in calls
-        ):
-            raise BroomishError(
-                "A term depends on the order or ranks of the rows, so it has no curve between "
-                "them. Compute it as a column first."
-            )
-        values = {name: vector.take(frame.positions) for name, vector in whole.items()}
-        factored = {
-            getattr(a, "name", "") for c in calls if c.function in _FACTORS for a in c.children
-        }
-        groups = [
-            n for n, v in values.items() if v.is_coded or v.kind == "logical" or n in factored
-        ]
-        in_terms = [frame.sources.read_by(terms.variables[i].node) for i in terms.predictors]
-        choices = [name for name in dict.fromkeys(itertools.chain(*in_terms)) if name not in groups]
-        choices = [name for name in choices if values[name].kind != "matrix"]
-        # Beside a measurement, a 0/1 column is a factor in all but name.
-        binary = [
-            name for name in choices if name != x and len(np.unique(values[name].values)) == 2
-        ]
-        if len(binary) < len(choices):
-            groups, choices = groups + binary, [name for name in choices if name not in binary]
-        if x is None and len(choices) == 1:
-            x = choices[0]
-        if x is None or x not in choices:
-            remedy = f"Choose one of {listing(choices)} with x=." if choices else "Use plot()."
-            raise BroomishError(
-                f"plot_fit() draws over one numeric predictor, but the model has {len(choices)}"
-                f"{'' if x is None else f' and {x!r} is not one'}. {remedy}"
-            )
-        held = [name for name in values if name not in (x, *groups)]
-        return cls(model, values, x, groups, held)
+    def of(cls, model: FittedModel, x: str | None, by: Sequence[str] | None, at: object) -> Effect:
+        grid = ReferenceGrid.of(predictors := model.predictors, at, True)
+        names = [name for term in predictors.terms for name in grid.levels if name in term]
+        names = [name for name in dict.fromkeys(names) if grid.levels[name].kind != "matrix"]
+        if x is None:
+            choices = [name for name in names if not _is_grouping(grid, name)] or names
+            if len(choices) != 1:
+                remedy = f"Choose one of {listing(choices)} with x=." if choices else "Use plot()."
+                raise BroomishError(
+                    f"plot_fit() draws over one predictor, not {len(choices)}. {remedy}"
+                )
+            (x,) = choices
+        require_known([x], dict.fromkeys(names), "x")
+        others = [name for name in names if name != x]
+        require_known(by or (), dict.fromkeys(others), "by")
+        effect = cls(model, grid, x, list(dict.fromkeys(by or ())))
+        limits.PLOTTED.check(len(grid.levels[x]) * effect.is_factor, f"The factor {x}")
+        return effect if by is not None else replace(effect, by=effect._default_by(others))
 
-    def on_axis(self, values: Array) -> Array:
-        """matplotlib counts dates in days from 1970, as R does."""
-        column = self.values[self.x]
-        return Vector(values, column.kind).in_unit("days").values if column.is_time else values
+    def _default_by(self, others: Sequence[str]) -> list[str]:
+        """For a curve every factor, if there are colours enough; or those x interacts with."""
+        levels, terms = self.grid.levels, self.grid.predictors.terms
+        several = [name for name in others if len(levels[name]) > 1]
+        if not self.is_factor and self._cells(several).max(initial=0) < MOST_COLOURS:
+            return several
+        return [name for name in several if any({name, self.x} <= term for term in terms)]
+
+    @property
+    def is_factor(self) -> bool:
+        is_listed = self.x in self.grid.predictors.factors
+        return is_listed and _is_grouping(self.grid, self.x)
+
+    @property
+    def averaged(self) -> list[str]:
+        shown = self.x, *self.by
+        return [k for k, own in self.grid.levels.items() if len(own) > 1 and k not in shown]
+
+    @property
+    def held(self) -> dict[str, Vector]:
+        return {k: own for k, own in self.grid.levels.items() if len(own) == 1 and k != self.x}
+
+    def _cells(self, names: Sequence[str]) -> Array:
+        """Each row's combination of these factors, among those that occur."""
+        cells = np.zeros(len(self.model.observed), dtype=np.int64)
+        for name in names:
+            codes = self.grid.codes.get(name, 0)
+            cells = np.unique(
+                cells * (len(self.grid.levels[name]) + 1) + codes + 1, return_inverse=True
+            )[1]
+        return cells
 
     def curves(self, options: PredictOptions) -> Iterator[Curve]:
-        factors = [self.values[name].as_factor() for name in self.groups]
-        cells = np.zeros(len(self.model.observed), dtype=np.int64)
-        for factor in factors:
-            cells = np.unique(
-                cells * (len(factor.labels) + 1) + factor.values, return_inverse=True
-            )[1]
-        if cells.max() >= _MOST_GROUPS:
-            raise BroomishError(
-                f"{listing(self.groups)} make {cells.max() + 1} groups, more than the "
-                f"{_MOST_GROUPS} that colours can tell apart. Fit a subset."
-            )
-        for cell in range(cells.max() + 1):
-            rows = np.flatnonzero(cells == cell)
-            across = self.values[self.x].values[rows]
-            grid = np.linspace(np.nanmin(across), np.nanmax(across), _GRID)
-            name = ", ".join(factor.take(rows[:1]).strings()[0] for factor in factors)
-            yield Curve(name, rows, grid, self._predict(grid, rows[0], options))
+        """One for each combination of `by` that occurs, over the range of x that it has."""
+        codes = {name: self.grid.codes[name] for name in self.by if name in self.grid.codes}
+        cells = members_of(self._cells(list(codes)))
+        groups = {tuple(own[rows[0]] for own in codes.values()): rows for rows in cells}
+        groups = {key: rows for key, rows in groups.items() if -1 not in key}
+        n_chosen = math.prod(len(self.grid.levels[name]) for name in self.by if name not in codes)
+        require_colours(len(groups) * n_chosen, f"{listing(self.by)} make")
+        ranges = {key: self._range(rows) for key, rows in groups.items()}
+        grid = self.grid if self.is_factor else self._along(list(ranges.values()))
+        limits.GRID.check(math.prod(grid.shape), "The reference grid")
+        shown = list(dict.fromkeys([self.x, *self.by]))
+        averaging, rows = averaging_matrix(grid, shown, "equal", None)
+        predicted, columns = self._predict(grid, averaging, options), grid.columns(rows)
+        places = np.reshape([grid.places[name][rows] for name in self.by], (-1, len(rows)))
+        for own in members_of(np.unique(places.T, axis=0, return_inverse=True)[1].ravel()):
+            if (key := tuple(grid.places[name][rows[own[0]]] for name in codes)) in groups:
+                name = ", ".join(columns[name].take(own[:1]).strings()[0] for name in self.by)
+                x, (low, high) = columns[self.x].values, ranges[key]
+                own = own if self.is_factor else own[(low <= x[own]) & (x[own] <= high)]
+                values = {column: each[own] for column, each in predicted.items()}
+                yield Curve(name, groups[key], columns[self.x].take(own), values)
 
-    def _predict(self, grid: Array, row: int, options: PredictOptions) -> Columns:
-        columns = {name: self.values[name].take(np.full(len(grid), row)) for name in self.groups}
-        for name in self.held:
-            mean = np.nanmean(self.values[name].values, axis=0)
-            columns[name] = replace(self.values[name], values=np.array([mean] * len(grid)))
-        columns[self.x] = replace(self.values[self.x], values=grid)
-        return self.model.predict_new(PredictionGrid(columns, len(grid)), options)
+    def _range(self, rows: Array) -> tuple[float, float]:
+        """That of these rows, unless `at` gave x several values."""
+        levels = self.grid.levels[self.x]
+        is_chosen = len(levels) > 1 and self.x not in self.grid.codes
+        x = levels.values if is_chosen else self.grid.predictors.values[self.x].values[rows]
+        return np.nanmin(x), np.nanmax(x)
+
+    def _along(self, ranges: Sequence[tuple[float, float]]) -> ReferenceGrid:
+        """The grid, with x as a covariate that takes many values in each of the ranges."""
+        grid, levels = self.grid, self.grid.levels[self.x]
+        if self.x in grid.predictors.factors:  # such as x in cut(x, 3): only its own values
+            levels = levels.take(np.unique(np.linspace(0, len(levels) - 1, 2 * _GRID).astype(int)))
+        else:
+            values = np.unique([np.linspace(*own, max(_GRID // len(ranges), 50)) for own in ranges])
+            levels = Vector(values, levels.kind if levels.is_time else "number")
+        predictors = replace(grid.predictors, factors=grid.predictors.factors - {self.x})
+        codes = {name: own for name, own in grid.codes.items() if name != self.x}
+        return ReferenceGrid(predictors, {**grid.levels, self.x: levels}, codes)
+
+    def _predict(self, grid: ReferenceGrid, averaging: Any, options: PredictOptions) -> Columns:
+        try:
+            basis = None if options.type == "probs" else self.model.mean_basis()
+        except Unsupported:
+            basis = None
+        if basis is None:
+            # then only the model can give a band, which cannot be averaged
+            n, options = (
+                averaging.shape[1],
+                replace(options, interval="none") if self.averaged else options,
+            )
+            columns = self.model.predict_new(PredictionGrid(grid.columns(np.arange(n)), n), options)
+            return {name: averaging @ values for name, values in columns.items()}
+        functions = LinearFunctions.of(basis, *grid.model_rows(averaging))
+        fit, errors, df = functions.without(averaging.sum(axis=1) == 0).summarised()
+        columns = {"fit": fit}
+        if options.interval == "prediction":
+            if self.averaged:
+                raise BroomishError(
+                    f"A new case has one level of {listing(self.averaged)}. Name that in by=."
+                )
+            columns |= self.model.predictor.limits(fit, errors, options)
+        elif options.interval == "confidence":
+            df = np.where(np.isnan(df), np.inf, df)
+            margin = errors * [critical_value(1 - options.level, own) for own in df]
+            columns |= {"lwr": fit - margin, "upr": fit + margin}
+        return {
+            k: own if basis.link is None else basis.link.mean(own) for k, own in columns.items()
+        }
+
+
+def _is_grouping(grid: ReferenceGrid, name: str) -> bool:
+    """A factor, or numbers that have few values and are used as one, as a 0/1 column is."""
+    values = grid.levels[name]
+    return name in grid.codes and (values.is_coded or len(values) <= MOST_COLOURS)

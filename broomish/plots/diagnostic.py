@@ -26,7 +26,8 @@ from broomish.plots.canvas import (
     retitled,
     wrapped,
 )
-from broomish.plots.labels import check_label_count, label_points, read_labels
+from broomish.plots.labels import check_label_count, label_points, read_labels, settle_layout
+from broomish.plots.lines import draw_line
 from broomish.plots.margins import set_margins
 from broomish.plots.panels import COOKS_LEVELS, Panel, Panels, cooks_contour
 
@@ -44,7 +45,7 @@ _NOTE = {"color": GUIDE, "fontsize": 8}
 
 def plot_model(
     x: Any,
-    which: Any = (1, 2, 3, 5),
+    which: Any = None,
     id_n: int = 3,
     ax: Any = None,
     *,
@@ -57,6 +58,8 @@ def plot_model(
     add_smooth: bool = True,
 ) -> Any:
     model = as_model(x)
+    if which is None:  # lme4 and nlme draw only the first
+        which = (1, 2, 3, 5) if model.has("influence") else 1
     numbers = list(which) if pd.api.types.is_list_like(which) else [which]
     if not numbers or not all(pd.api.types.is_number(n) and n in PANELS for n in numbers):
         raise BroomishError(f"which={which!r} must be one or more of the numbers 1 to 6.")
@@ -113,9 +116,7 @@ def draw_panel(ax: Any, panel: Panel, id_n: int) -> None:
     ax.locator_params(nbins=6)
     ax.autoscale()  # an earlier panel may have fixed limits that these axes share
     if panel.reference is not None:
-        ax.set(xlim=ax.get_xlim(), ylim=ax.get_ylim())
-        intercept, slope = panel.reference
-        ax.axline((0, intercept), slope=slope, color=GUIDE, linestyle=":", zorder=0)
+        draw_line(ax, panel.reference, color=GUIDE, linestyle=":", zorder=0)
     if panel.ticks:
         ax.set_xticks(list(panel.ticks), map(plain, panel.ticks.values()))
         for left, right in itertools.pairwise(panel.ticks):
@@ -131,8 +132,8 @@ def finish(
         figure.suptitle(wrapped(heading, 10 * figure.get_figwidth()), color=GUIDE)
     if heading is not None:
         set_margins(axes)
-    elif id_n and (engine := figure.get_layout_engine()):
-        engine.execute(figure)
+    elif id_n:
+        settle_layout(figure)
     for ax, panel in zip(axes, panels):
         rows = _extremes(panel, id_n)
         label_points(

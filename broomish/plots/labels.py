@@ -57,11 +57,14 @@ class _Page:
 def label_points(ax: Any, points: Array, labels: Sequence[object], above: bool) -> None:
     """Call once the figure is laid out, since the search works in distances on the page."""
     from matplotlib.font_manager import FontProperties
+    from matplotlib.lines import Line2D
     from matplotlib.textpath import text_to_path
     from matplotlib.transforms import Affine2D
 
     to_points = Affine2D().scale(72 / ax.figure.dpi)
-    on_page, font = (ax.transData + to_points).transform, FontProperties(size=_FONT_SIZE)
+    to_page, font, leaders = ax.transData + to_points, FontProperties(size=_FONT_SIZE), []
+    ax.get_xlim()  # settles the limits, on which the transform depends
+    on_page = to_page.transform
     anchors = on_page(points)
     page = _Page(
         ax.bbox.transformed(to_points).extents,
@@ -72,7 +75,9 @@ def label_points(ax: Any, points: Array, labels: Sequence[object], above: bool) 
         text = label_text(label)
         width = text_to_path.get_text_width_height_descent(text, font, False)[0] * 1.05 + 2
         side, lift = page.place(anchor, width, above)
-        leader = {"arrowstyle": "-", "color": GUIDE, "lw": 0.5, "relpos": ((1 - side) / 2, 0.5)}
+        if abs(lift) > 1 + (side == 0):  # too far off to be plainly its point's
+            end = anchor + np.array([4 * side, (lift - (side == 0)) * _LINE_HEIGHT / 2])
+            leaders += [point, to_page.inverted().transform(end), [np.nan] * 2]
         note = ax.annotate(
             plain(text),
             tuple(point),
@@ -81,9 +86,12 @@ def label_points(ax: Any, points: Array, labels: Sequence[object], above: bool) 
             ha=("center", "left", "right")[side],
             va="center",
             fontsize=_FONT_SIZE,
-            arrowprops=leader if abs(lift) > 1 + (side == 0) else None,
         )
         note.set_in_layout(False)
+    if leaders:
+        ax.add_artist(
+            Line2D(*np.transpose(leaders), color=GUIDE, linewidth=0.5, transform=ax.transData)
+        )
 
 
 def check_label_count(option: str, count: int) -> None:
@@ -110,3 +118,9 @@ def read_labels(model: FittedModel, labels: Any) -> pd.Index | None:
             f"labels_id needs one label for each of the {len(cases.all_labels)} rows of the data."
         )
     return pd.Index(vector.to_pandas())
+
+
+def settle_layout(figure: Any) -> None:
+    """Move the axes to where they will be drawn, as `label_points` needs."""
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -54,16 +55,17 @@ class Panels:
 
     @property
     def is_glm(self) -> bool:
-        return not self.influence.has_normal_errors
+        return self.model.has("influence") and not self.influence.has_normal_errors
 
-    def shown(self, values: Array) -> Array:
-        return values[self.fit.carrying_weight]
+    def shown(self, values: Any) -> Any:
+        weights = self.model.case_weights
+        return values if weights is None else values[weights > 0]
 
     @cached_property
     def labels(self) -> pd.Index:
         frame = self.model.cases
         labels = frame.labels(frame.rows) if self.given_labels is None else self.given_labels
-        return labels[self.fit.carrying_weight]
+        return self.shown(labels)
 
     @cached_property
     def hat(self) -> Array:
@@ -95,9 +97,14 @@ class Panels:
         return lowess_line(x[present], y[present], 0 if self.is_glm else 3)
 
     def residuals_vs_fitted(self) -> Panel:
-        x = self.shown(self.fit.linear)
-        y = self.shown(self.fit.pearson_residuals if self.is_glm else self.fit.working_residuals)
-        labels = self.fitted_label, "Pearson residuals" if self.is_glm else "Residuals"
+        if not self.model.has("influence"):
+            y, name = self.model.residual_values("pearson"), "Pearson residuals"
+            x = self.model.observed - self.model.residual_values("response")
+        elif self.is_glm:
+            x, y, name = self.fit.linear, self.fit.pearson_residuals, "Pearson residuals"
+        else:
+            x, y, name = self.fit.linear, self.fit.working_residuals, "Residuals"
+        x, y, labels = self.shown(x), self.shown(y), (self.fitted_label, name)
         return Panel("Residuals vs Fitted", *labels, x, y, np.abs(y), self.smooth(x, y), Line(0, 0))
 
     def quantiles(self) -> Panel:

@@ -77,7 +77,7 @@ REFUSALS = {
     | {"saturated": "perfect fit"}
     | dict.fromkeys(NO_PREDICTOR, "not a term that can be shuffled"),
     "plot": {},
-    "plot_fit": dict.fromkeys(NO_PREDICTOR, "one numeric predictor, but the model has 0"),
+    "plot_fit": dict.fromkeys(NO_PREDICTOR, "one predictor, not 0"),
 }
 POWERS = [-1, 0, 0.5, 1]
 VERBS = {

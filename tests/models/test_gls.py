@@ -217,7 +217,7 @@ def test_terms_are_selected_only_by_maximum_likelihood(d):
 
 @pytest.mark.parametrize(
     "verb",
-    [br.hatvalues, br.rstandard, br.plot, br.vcovHC, br.dwtest, br.bootstrap, br.simulate],
+    [br.hatvalues, br.rstandard, br.vcovHC, br.dwtest, br.bootstrap, br.simulate],
 )
 def test_verbs_for_independent_errors_refuse(d, verb):
     with refuses(f"{verb.__name__}() is not supported for gls()"):

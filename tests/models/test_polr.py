@@ -106,7 +106,12 @@ def test_a_response_with_no_order_or_too_few_classes_is_refused(d, formula, frag
     [
         *(br.hatvalues, br.rstandard, br.rstudent, br.cooks_distance, br.dffits, br.dfbetas),
         *(br.influence_measures, br.residuals, br.sigma, br.boxcox, br.bptest, br.bgtest),
-        *(br.diagnose, br.sensitivity, br.check_conditions, br.plot, br.plot_fit),
+        *(
+            br.diagnose,
+            br.sensitivity,
+            br.check_conditions,
+            br.plot,
+        ),
     ],
 )
 def test_a_verb_with_no_meaning_refuses_by_name(d, verb):

@@ -89,7 +89,7 @@ def test_each_level_has_its_curve_and_a_glm_its_band_on_the_response_scale(d):
     model = br.glm("flag ~ x * factor(w)", "binomial", d)
     (ax,) = br.plot_fit(model, level=0.8).axes
     assert [text.get_text() for text in ax.get_legend().get_texts()] == ["1", "2", "3"]
-    for w, line, band in zip((1, 2, 3), ax.lines, ax.collections[1::2], strict=True):
+    for w, line, band in zip((1, 2, 3), ax.lines, ax.collections[3:], strict=True):
         expected = br.predict(
             model, {"x": line.get_xdata(), "w": w}, "confidence", 0.8, type="response"
         )
