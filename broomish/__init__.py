@@ -117,9 +117,13 @@ from broomish.models.lmer.components import VarCorr, fixef, isSingular, ranef
 from broomish.models.lmer.model import lmer
 from broomish.models.polr.model import polr
 from broomish.models.rlm.model import rlm
+from broomish.plots.data import interaction_plot
 from broomish.plots.fit import plot_fit
+from broomish.plots.lines import abline
+from broomish.plots.qq import halfnorm, qqline, qqnorm, qqPlot
 from broomish.plots.resampling import shade_confidence_interval, shade_p_value, visualize
 from broomish.plots.teaching import gladder
+from broomish.plots.terms import termplot
 from broomish.probability.distributions import (
     dbeta,
     dbinom,
@@ -198,6 +202,7 @@ __all__ = [
     "NeweyWest",
     "TukeyHSD",
     "VarCorr",
+    "abline",
     "accuracy",
     "add1",
     "analysis",
@@ -284,11 +289,13 @@ __all__ = [
     "glm",
     "glm_control",
     "gls",
+    "halfnorm",
     "hatvalues",
     "hypothesize",
     "influence",
     "influence_measures",
     "initial_split",
+    "interaction_plot",
     "intervals",
     "inverse_gaussian",
     "isSingular",
@@ -349,6 +356,9 @@ __all__ = [
     "qlogis",
     "qnorm",
     "qpois",
+    "qqPlot",
+    "qqline",
+    "qqnorm",
     "qt",
     "qtukey",
     "quasibinomial",
@@ -393,6 +403,7 @@ __all__ = [
     "stepAIC",
     "summary",
     "t_test",
+    "termplot",
     "testing",
     "tidy",
     "training",

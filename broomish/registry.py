@@ -79,7 +79,9 @@ from broomish.models.lmer.predict import predict_mixed
 from broomish.models.lmer.profile import confint_mixed
 from broomish.models.lmer.tests import anova_mixed
 from broomish.plots.classification import plot_confusion, plot_frame
+from broomish.plots.data import plot_formula, plot_vectors
 from broomish.plots.diagnostic import plot_model
+from broomish.plots.intervals import plot_estimates, plot_tukey
 from broomish.plots.resampling import plot_boot, plot_bootstrap, plot_permutation_test
 from broomish.plots.subsets import plot_subsets
 from broomish.plots.teaching import plot_boxcox, plot_conditions
@@ -200,6 +202,10 @@ METHODS: dict[Any, dict[Any, Callable[..., Any]]] = {
     fit: {Specification: fit_specification, ModelSpec: ModelSpec.fit},
     plot: {
         _MODELS: plot_model,
+        str: plot_formula,
+        (pd.Series, pd.Categorical, np.ndarray, list): plot_vectors,
+        (Estimates, EstimatesList): plot_estimates,
+        TukeyDifferences: plot_tukey,
         Boot: plot_boot,
         Subsets: plot_subsets,
         ConfusionMatrix: plot_confusion,

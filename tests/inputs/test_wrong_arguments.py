@@ -87,6 +87,10 @@ OWN = {
     "gls": {"model": "mpg ~ wt", "correlation": br.corAR1(form="~ 1 | cyl")},
     "intervals": {"model": br.gls("mpg ~ wt", D, br.corAR1()), "which": "all"},
     "polr": {"formula": "factor(gear) ~ wt"},
+    "abline": {"a": LINE, "ax": br.plot("mpg ~ wt", D)},
+    "qqPlot": {"x": "mpg ~ am"},
+    "qqline": {"ax": br.qqnorm(D["wt"])},
+    "interaction_plot": {"x_factor": D["cyl"], "trace_factor": D["am"], "response": D["mpg"]},
     "lmer": {"formula": "mpg ~ wt + (1 | cyl)"},
     **{name: {"model": MIXED} for name in ("fixef", "ranef", "VarCorr", "isSingular")},
     "fit": {"formula": "shift ~ wt"},
@@ -98,7 +102,14 @@ SUBJECTS = {
     **dict.fromkeys(("contrast", "pairs"), (MEANS,)),
     **dict.fromkeys(("hypothesize", "generate", "calculate", "fit"), (SPECIFIED,)),
     "predict": (M, G, FIT, MIXED),
-    "plot": (M, BOOT, br.regsubsets("mpg ~ wt + hp", D), br.boot(D, mean_position, 9)),
+    "plot": (
+        M,
+        BOOT,
+        br.regsubsets("mpg ~ wt + hp", D),
+        br.boot(D, mean_position, 9),
+        D["wt"],
+        MEANS,
+    ),
 }
 
 

@@ -1,0 +1,194 @@
+"""Plots of the data itself: one variable against another, and the means of cells."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from broomish.base.htest import name_of
+from broomish.core import limits
+from broomish.core.arrays import Array, members_of
+from broomish.core.checks import check_function, choose, public
+from broomish.core.errors import BroomishError
+from broomish.formula.build import read_frame
+from broomish.formula.frame import numeric_response
+from broomish.formula.row_options import RowOptions
+from broomish.htests.samples import categories, paired_with
+from broomish.inputs.convert import measurements
+from broomish.inputs.vector import Vector, numbers
+from broomish.plots.canvas import (
+    FILL,
+    LINE,
+    POINT,
+    add_legend,
+    canvas,
+    distinguishable,
+    draw_points,
+    name_axes,
+    name_levels,
+    on_axis,
+    palette,
+    require_colours,
+    retitled,
+)
+from broomish.plots.style import color, line_styles, marker
+
+_MARKERS = "os^DvPX*"
+
+
+def plot_formula(
+    x: str,
+    data: Any = None,
+    ax: Any = None,
+    *,
+    subset: Any = None,
+    col: Any = None,
+    pch: Any = None,
+    main: str | None = None,
+    xlab: str | None = None,
+    ylab: str | None = None,
+) -> Any:
+    frame = read_frame(x, data, RowOptions.of(subset, None, None, "omit"), needs_response=True)
+    if len(frame.used) != 2 or any(own.kind == "matrix" for own in frame.used.values()):
+        raise BroomishError("plot() takes 'y ~ x', of two variables. For more, use plotnine.")
+    (y_name, _), (x_name, across) = frame.used.items()
+    ax = _scatter(across, numeric_response(frame, "plot()"), (x_name, y_name), col, pch, ax)
+    return retitled([ax], main, xlab, ylab)
+
+
+def plot_vectors(
+    x: Any,
+    y: Any = None,
+    ax: Any = None,
+    *,
+    col: Any = None,
+    pch: Any = None,
+    main: str | None = None,
+    xlab: str | None = None,
+    ylab: str | None = None,
+) -> Any:
+    names = ("Index", name_of(x, "x")) if y is None else (name_of(x, "x"), name_of(y, "y"))
+    values = measurements(x if y is None else y, names[1])
+    if y is None:
+        across = numbers(np.arange(len(values)) + 1.0)
+    else:
+        across = paired_with(y, len(values), x, categories(x, names[0]))
+    return retitled([_scatter(across, values, names, col, pch, ax)], main, xlab, ylab)
+
+
+def _scatter(x: Vector, y: Array, names: tuple[str, str], col: Any, pch: Any, ax: Any) -> Any:
+    """As in R, a factor gets a box for each level, at 1, 2 and so on."""
+    present, shape = ~(x.missing() | np.isnan(y)), marker(pch)
+    if not present.any():
+        raise BroomishError(f"No row has both {names[0]!r} and {names[1]!r}.")
+    x, y, shade = x.take(present), y[present], color(col, FILL if x.is_coded else POINT)
+    if x.is_coded:
+        x = x.as_factor().drop_unused()
+        limits.PLOTTED.check(len(x.labels), f"The factor {names[0]}")
+    (ax,) = canvas(1, ax)
+    if x.is_coded:
+        boxes = [_box(y[rows]) for rows in members_of(x.values)]
+        parts = {"boxprops": {"facecolor": shade}, "medianprops": {"color": LINE}}
+        ax.bxp(boxes, patch_artist=True, flierprops={"markersize": 4}, **parts)
+        name_levels(ax, x.labels, range(1, len(boxes) + 1))
+    else:
+        draw_points(ax, on_axis(ax, x), y, shade, marker=shape)
+    name_axes(ax, "", *names)
+    return ax
+
+
+def _box(values: Array) -> dict[str, Any]:
+    """R's box runs between Tukey's hinges, where matplotlib's uses other quartiles."""
+    values = np.sort(values)
+    half = (len(values) + 1) // 2
+    low, high = np.median(values[:half]), np.median(values[-half:])
+    is_near = (values >= low - 1.5 * (high - low)) & (values <= high + 1.5 * (high - low))
+    far = values[~is_near]
+    whiskers = {"whislo": values[is_near][0], "whishi": values[is_near][-1]}
+    return {
+        "q1": low,
+        "med": np.median(values),
+        "q3": high,
+        "fliers": far[distinguishable(0 * far, far)],
+        **whiskers,
+    }
+
+
+def cell_values(x: Vector, trace: Vector, y: Array, fun: Any) -> pd.DataFrame:
+    """A row for each level of `x`, and a column for each of `trace`. An empty cell is NaN."""
+    present = ~(x.missing() | trace.missing() | np.isnan(y))
+    if not present.any():
+        raise BroomishError("No row has both factors and the response.")
+    x, trace = (own.take(present).as_factor().drop_unused() for own in (x, trace))
+    limits.PLOTTED.check(len(x.labels), "x_factor")
+    require_colours(len(trace.labels), "trace_factor makes")
+    cells, y = x.values * len(trace.labels) + trace.values, y[present]
+    table = np.full((len(x.labels), len(trace.labels)), np.nan)
+    for rows in members_of(cells):
+        if len(value := measurements(fun(y[rows]), "The value of fun")) != 1:
+            raise BroomishError("fun must give one number for a cell, as np.mean does.")
+        table.flat[cells[rows[0]]] = value[0]
+    return pd.DataFrame(table, x.labels, trace.labels)
+
+
+@public
+def interaction_plot(
+    x_factor: Any,
+    trace_factor: Any,
+    response: Any,
+    fun: Any = np.mean,
+    type: str = "b",
+    legend: bool = True,
+    trace_label: str | None = None,
+    *,
+    col: Any = None,
+    main: str | None = None,
+    xlab: str | None = None,
+    ylab: str | None = None,
+    ax: Any = None,
+) -> Any:
+    """Draw the cells' means, with a line for each level of one factor. R: ``interaction.plot``.
+
+    Parameters
+    ----------
+    x_factor, trace_factor, response : vector
+        Rows with a missing value are left out.
+    fun : function
+        What to show of each cell's responses.
+    type : {"b", "l", "p"}
+        Both lines and points, or either.
+    legend, trace_label
+        Whether to name the lines, and under what title.
+    col : list, optional
+        A colour for each line.
+    ax, main, xlab, ylab
+        As for `plot`.
+
+    Examples
+    --------
+    >>> d = br.data("ToothGrowth")
+    >>> br.interaction_plot(d["dose"], d["supp"], d["len"]).axes[0].lines[0].get_ydata().round(2)
+    array([13.23, 22.7 , 26.06])
+    """
+    check_function("fun", fun, "a cell's values, such as np.median", [])
+    kind = choose("type", type, ("b", "l", "p", "o"))
+    names = name_of(x_factor, "x"), name_of(trace_factor, "trace"), name_of(response, "response")
+    y = measurements(response, names[2])
+    x, trace = (
+        paired_with(response, len(y), own, categories(own, name))
+        for own, name in zip((x_factor, trace_factor), names)
+    )
+    table = cell_values(x, trace, y, fun)
+    styles = line_styles(table.shape[1], col, 0 if kind == "p" else 1, 1, "")
+    (ax,), handles = canvas(1, ax), []
+    for j, style in enumerate(styles):
+        style |= {"color": style["color"] or palette(j), "marker": _MARKERS[j % 8] * (kind != "l")}
+        handles += ax.plot(np.arange(len(table)) + 1, table.iloc[:, j].to_numpy(), **style)
+    name_levels(ax, list(table.index), range(1, len(table) + 1))
+    if legend:
+        add_legend(ax, handles, list(table), names[1] if trace_label is None else trace_label)
+    summary = getattr(fun, "__name__", "fun").strip("<>")
+    name_axes(ax, "", names[0], f"{summary} of {names[2]}")
+    return retitled([ax], main, xlab, ylab)
