@@ -27,7 +27,7 @@ from broomish.text.numerals import format_numbers
 # In a comparison of models R's p-values are whole multiples of this, so the very smallest are 0.
 _P_VALUE_STEP = 2.0**-53
 # Headings that R prints wider than their names.
-_PADDED = {"Df": "   Df"}
+_PADDED = {name: f"   {name}" for name in ("Df", "df", "2 x log-lik.")}
 
 
 class LikelihoodRatios(Submodels):
@@ -83,29 +83,44 @@ class LikelihoodRatios(Submodels):
         return MarginalTerms.of(self, kind).ratio_table(self.response_line)
 
     def comparison_table(self, others: Sequence[Submodels], test: str | bool | None) -> AnovaTable:
-        """The models from fewest parameters to most, each tested against the one above it.
+        return ratio_table([self, *others], self._title, test, _deviance_columns)
 
-        The order, the headings and the p-values are read off R's printouts of ``anova`` for
-        ``polr`` and ``multinom`` fits, such as those in tests/reference/recorded.json.
-        """
-        ranked = sorted((self, *others), key=lambda own: -own.model.df_residual)
-        formulas = [own.prepared.design.terms.formula for own in ranked]
-        rows = [str(number) for number, _ in enumerate(ranked, 1)]
-        df_residual = np.array([own.model.df_residual for own in ranked])
-        deviances = np.array([own.whole.deviance for own in ranked])
-        df, statistics = -np.diff(df_residual), deviances[:-1] - deviances[1:]
-        columns = {
-            "Model": Column.of([_label(formula.right) for formula in formulas]),
-            "Resid. df": Column.of(df_residual),
-            "Resid. Dev": Column.of(deviances),
-            "Test": Column.of(["", *map(" vs ".join, itertools.pairwise(rows))]),
-            "Df": Column.of(df).after_blank(),
-            "LR stat.": Column.of(statistics).after_blank(),
-        }
-        if read_marginal_test(test, ["Chisq", "none"]) == "Chisq":
-            columns["Pr(Chi)"] = Column.of(_ratio_p_values(statistics, df)).after_blank()
-        heading = f"Likelihood ratio tests of {self._title}\n", self.response_line
-        return _RatioTable(heading, rows, columns, [deparse(formula) for formula in formulas])
+
+def _deviance_columns(models: Sequence[FittedModel]) -> dict[str, Column]:
+    return {
+        "Resid. df": Column.of([model.df_residual for model in models]),
+        "Resid. Dev": Column.of([-2 * model.likelihood.value for model in models]),
+    }
+
+
+def ratio_table(
+    compared: Sequence[Submodels],
+    title: str,
+    test: str | bool | None,
+    fit_columns: Callable[[Sequence[FittedModel]], dict[str, Column]],
+    df_heading: str = "Df",
+) -> AnovaTable:
+    """The models from fewest parameters to most, each tested against the one above it.
+
+    The order, the headings and the p-values are read off R's printouts of ``anova`` for
+    ``polr``, ``multinom`` and ``glm.nb`` fits, such as those in tests/reference/recorded.json.
+    """
+    models = sorted((own.model for own in compared), key=lambda model: -model.df_residual)
+    formulas = [model.prepared.design.terms.formula for model in models]
+    rows = [str(number) for number, _ in enumerate(models, 1)]
+    df = -np.diff([model.df_residual for model in models])
+    statistics = 2 * np.diff([model.likelihood.value for model in models])
+    columns = {
+        "Model": Column.of([_label(formula.right) for formula in formulas]),
+        **fit_columns(models),
+        "Test": Column.of(["", *map(" vs ".join, itertools.pairwise(rows))]),
+        df_heading: Column.of(df).after_blank(),
+        "LR stat.": Column.of(statistics).after_blank(),
+    }
+    if read_marginal_test(test, ["Chisq", "none"]) == "Chisq":
+        columns["Pr(Chi)"] = Column.of(_ratio_p_values(statistics, df)).after_blank()
+    heading = f"Likelihood ratio tests of {title}\n", compared[0].response_line
+    return _RatioTable(heading, rows, columns, [deparse(formula) for formula in formulas])
 
 
 def _label(side: Node) -> str:

@@ -80,6 +80,11 @@ class Family:
                 f"family must be a name such as 'binomial', or binomial(link='probit'), not "
                 f"{type(family).__name__}. It is glm()'s second argument: pass the data as data=."
             )
+        if name.replace(".", "_") == "negative_binomial":
+            raise BroomishError(
+                "That family needs its theta, as in negative_binomial(2). To estimate theta, use "
+                "glm_nb()."
+            )
         name = choose("family", name.replace("_", "."), KINDS)
         return cls.named(name, None, written=name)
 
@@ -95,8 +100,17 @@ class Family:
         return isinstance(self.distribution, sm.Poisson)
 
     @property
+    def is_count(self) -> bool:
+        return self.is_poisson
+
+    @property
     def has_fixed_dispersion(self) -> bool:
         return self.family in ("binomial", "poisson", "negative.binomial")
+
+    @property
+    def has_scale_parameter(self) -> bool:
+        """Whether the dispersion is a parameter of the likelihood."""
+        return not (self.has_fixed_dispersion or self.family.startswith("quasi"))
 
     @property
     def has_units(self) -> bool:

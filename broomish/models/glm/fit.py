@@ -79,10 +79,10 @@ class GLMFit(LinearFit):
     def likelihood(self) -> Likelihood:
         (y, weights, trials), family = self.irls.outcome, self.family
         value = family.log_likelihood(y, self.means, weights, trials, self.deviance)
-        has_scale = not (family.has_fixed_dispersion or family.family.startswith("quasi"))
-        if has_scale and self.df_residual == 0:  # as for lm, rather than rounding noise
-            value = math.inf
-        return Likelihood(value, self.rank + (not family.has_fixed_dispersion), len(y))
+        if family.has_scale_parameter and self.df_residual == 0:
+            value = math.inf  # as for lm, rather than rounding noise
+        has_extra = family.has_scale_parameter or family.family.startswith("quasi")
+        return Likelihood(value, self.rank + has_extra, len(y))
 
     @cached_property
     def null_deviance(self) -> float:
@@ -121,5 +121,5 @@ class GLMInfluence(Influence):
         """The signed root of about how far the deviance drops without the row (Williams 1987)."""
         fit, residuals = self.fit, self.fit.deviance_residuals
         drop = residuals**2 + self.hat * fit.pearson_residuals**2 / self.one_minus_hat
-        scale = 1 if fit.family.has_fixed_dispersion else self.sigma
+        scale = 1 if fit.family.family in ("binomial", "poisson") else self.sigma
         return without_infinities(np.sign(residuals) * np.sqrt(drop) / scale)

@@ -52,6 +52,11 @@ class IRLS:
     maxit: int
     epsilon: float
 
+    @property
+    def tolerance(self) -> float:
+        """For aliased columns."""
+        return min(1e-7, self.epsilon / 1000)
+
     def on_rows(self, rows: Array) -> IRLS:
         *outcome, offset = (None if v is None else v[rows] for v in (*self.outcome, self.offset))
         return replace(self, outcome=Outcome._make(outcome), offset=offset)
@@ -164,7 +169,7 @@ class IRLS:
         if self.offset is not None:
             working -= self.offset
         try:
-            return factorize(x, working, weights, min(1e-7, self.epsilon / 1000)), weights
+            return factorize(x, working, weights, self.tolerance), weights
         except BroomishError:
             return None
 

@@ -24,6 +24,7 @@ from broomish.base.submodels import Submodels
 from broomish.core.arrays import EPSILON, Array
 from broomish.core.checks import public
 from broomish.core.errors import BroomishError, listing, warn
+from broomish.formula.design import Design
 from broomish.formula.row_options import RowOptions
 from broomish.inference.profile import profile_intervals
 from broomish.inputs.convert import measurements
@@ -62,7 +63,7 @@ class GeneralizedModel(RegressionModel):
     """The result of `glm`."""
 
     _fit: GLMFit
-    _settings: Settings
+    _start: tuple[float, ...] | None
     converged: bool
     iter: int
     _known_dispersion: float | None = None  # as given to summary
@@ -122,7 +123,12 @@ class GeneralizedModel(RegressionModel):
 
     def intervals(self, columns: Array, level: float) -> tuple[Array, Array]:
         rises = partial(self._rises, self._fit.kept_columns())
-        return profile_intervals(self.parameters, columns, level, rises)
+        return profile_intervals(self._profiled, columns, level, rises)
+
+    @property
+    def _profiled(self) -> Parameters:
+        """Their degrees of freedom space the points of the profile."""
+        return self.parameters
 
     def _rises(self, x: Array, column: int, values: Iterable[float]) -> Iterator[float]:
         """The profile of one of the kept columns `x`. Held at a value, it becomes an offset."""
@@ -195,15 +201,18 @@ class GeneralizedModel(RegressionModel):
         )
 
     def resampler(self) -> Resampler:
-        fit, x, given = self._fit, self._fit.kept_columns(), self._settings.start
+        fit, x, given = self._fit, self._fit.kept_columns(), self._start
         # Not from the model's own estimates, from which a resample's fit can run away.
         start = None if given is None else np.array(given)[fit.factor.kept]
 
         def refit(rows: Array) -> Array:
-            result = fit.irls.on_rows(rows).fit(Dense(x.take(rows, axis=1)), start)
+            result = self._refit(fit.irls.on_rows(rows), Dense(x.take(rows, axis=1)), start)
             return fit.factor.with_aliased(result.factor.estimable(result.coefficients))
 
         return self._resampler(refit)
+
+    def _refit(self, irls: IRLS, x: Dense, start: Array | None) -> IRLSResult:
+        return irls.fit(x, start)
 
     def glance_row(self) -> dict[str, Any]:
         return self._fit.glance_row()
@@ -241,7 +250,7 @@ class GeneralizedModel(RegressionModel):
         )
 
 
-class _Options(FitOptions, total=False):
+class GLMOptions(FitOptions, total=False):
     maxit: int
     epsilon: float
     control: Mapping[str, Any] | None
@@ -250,11 +259,16 @@ class _Options(FitOptions, total=False):
 
 @overload
 def glm(
-    formula: str, family: Any = ..., data: Any = ..., *, by: None = ..., **options: Unpack[_Options]
+    formula: str,
+    family: Any = ...,
+    data: Any = ...,
+    *,
+    by: None = ...,
+    **options: Unpack[GLMOptions],
 ) -> GeneralizedModel: ...
 @overload
 def glm(
-    formula: str, family: Any = ..., data: Any = ..., *, by: By, **options: Unpack[_Options]
+    formula: str, family: Any = ..., data: Any = ..., *, by: By, **options: Unpack[GLMOptions]
 ) -> Groups[GeneralizedModel]: ...
 @public
 def glm(
@@ -304,30 +318,43 @@ def glm(
     wt -7.699  -1.833
     """
     rule = stopping_rule(control, epsilon, maxit)
-    first = None if start is None else tuple(measurements(start, "start").tolist())
-    settings = Settings(Family.of(family), first, epsilon, maxit, copy.copy(control))
+    settings = Settings(Family.of(family), read_start(start), epsilon, maxit, copy.copy(control))
     rows = RowOptions.of(subset, weights, offset, na_action)
     call = ModelCall.of(glm, _ARGUMENTS, formula, data, rows, contrasts, settings)
     return fit_call(call, partial(_fit, settings=settings, **rule), by, env)
 
 
 def _fit(prepared: ModelData, settings: Settings, epsilon: float, maxit: int) -> GeneralizedModel:
-    (family, start, *_), design, matrix = settings, prepared.design, prepared.matrix
+    start = start_for(prepared.design, settings.start)
+    outcome = read_outcome(prepared.frame, settings.family)
+    irls = IRLS(settings.family, outcome, prepared.frame.offset, maxit, epsilon)
+    result = irls.fit(prepared.matrix.dense(), start)
+    fit = checked_fit(prepared, irls, result)
+    return GeneralizedModel(prepared, fit, settings.start, result.converged, result.steps)
+
+
+def read_start(start: Any) -> tuple[float, ...] | None:
+    return None if start is None else tuple(measurements(start, "start").tolist())
+
+
+def start_for(design: Design, start: tuple[float, ...] | None) -> Array | None:
     if start is not None and len(start) != len(design.names):
         raise BroomishError(
             f"start must have {len(design.names)} numbers, for {listing(design.names)}."
         )
-    outcome = read_outcome(prepared.frame, family)
-    irls = IRLS(family, outcome, prepared.frame.offset, maxit, epsilon)
-    result = irls.fit(matrix.dense(), None if start is None else np.array(start))
+    return None if start is None else np.array(start)
+
+
+def checked_fit(prepared: ModelData, irls: IRLS, result: IRLSResult) -> GLMFit:
+    """The fit, after a warning of anything that is wrong with it."""
+    family, outcome, matrix = irls.family, irls.outcome, prepared.matrix
     _warn_of_trouble(result, family)
-    if family.is_binomial or family.is_poisson:
+    if family.is_binomial or family.is_count:
         warn_of_pure_levels(matrix, outcome, result.point.mu, family.is_binomial)
-    fit = GLMFit(
+    return GLMFit(
         *(matrix, outcome.y, irls.offset, outcome.weights, result.coefficients, result.factor),
-        *(irls, result.point, result.weights, design.terms.has_intercept),
+        *(irls, result.point, result.weights, prepared.design.terms.has_intercept),
     )
-    return GeneralizedModel(prepared, fit, settings, result.converged, result.steps)
 
 
 def _warn_of_trouble(result: IRLSResult, family: Family) -> None:
@@ -341,5 +368,5 @@ def _warn_of_trouble(result: IRLSResult, family: Family) -> None:
             "Fitted probabilities numerically 0 or 1 occurred. The predictors may separate the "
             "outcomes, and then the estimates and tests are not reliable."
         )
-    if family.family == "poisson" and low < 10 * EPSILON:
+    if family.is_count and family.family != "quasipoisson" and low < 10 * EPSILON:
         warn("Fitted rates numerically 0 occurred. Some group may have no events.")

@@ -28,18 +28,23 @@ class Outcome(NamedTuple):
             given = self.weights if self.trials is None else self.trials
             size = 1 if given is None else given
             return (size * self.y + 0.5) / (size + 1)
-        return self.y + 0.1 if family.is_poisson else self.y
+        if family.is_poisson:
+            return self.y + 0.1
+        # A negative binomial's zeros start where one step of R's fit to a lone 0 shows them to.
+        return np.where(self.y == 0, 1 / 6, self.y) if family.is_count else self.y
 
 
 def read_outcome(frame: ModelFrame, family: Family) -> Outcome:
     if family.is_binomial:
         return _binomial(frame, family)
-    y = numeric_response(frame, f"the {family.family} family")
-    problem = f"The {family.family} family cannot take the response {frame.terms.response.label!r}"
-    if family.is_poisson:
+    name = family.family.partition("(")[0]  # without a negative binomial's theta
+    y = numeric_response(frame, f"the {name} family")
+    problem = f"The {name} family cannot take the response {frame.terms.response.label!r}"
+    if family.is_count:
         frame.require(y >= 0, y, f"{problem}: it has negative values", "Counts must be 0 or more.")
-        if family.family == "poisson" and (np.abs(y - np.round(y)) > 1e-7).any():
-            warn("The counts are not whole numbers, so the AIC is infinite. Try quasipoisson.")
+        if family.family != "quasipoisson" and (np.abs(y - np.round(y)) > 1e-7).any():
+            fault = "infinite" if family.family == "poisson" else "not that of any distribution"
+            warn(f"The counts are not whole numbers, so the AIC is {fault}. Try quasipoisson.")
     elif family.family != "gaussian":
         frame.require(y > 0, y, f"{problem}: it has values of 0 or less", "Each must be positive.")
     return Outcome(y, frame.weights)

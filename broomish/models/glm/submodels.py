@@ -25,6 +25,7 @@ from broomish.formula.design import Block
 from broomish.formula.terms import Terms
 from broomish.linalg.matrix import Matrix
 from broomish.linalg.qr import factorize
+from broomish.models.glm.families import KINDS
 from broomish.models.glm.fit import GLMFit
 from broomish.models.glm.irls import IRLSResult, Point
 
@@ -111,7 +112,7 @@ class Deviances(Submodels):
             columns |= self._change_tests(test, ranks, deviances, change)
         heading = (
             "Analysis of Deviance Table\n",
-            f"Model: {self.family}, link: {self._fit.family.link}\n",
+            f"Model: {self._fit.family.family}, link: {self._fit.family.link}\n",
             f"{self.response_line}\n",
             "Terms added sequentially (first to last)\n\n",
         )
@@ -152,8 +153,11 @@ class Deviances(Submodels):
         return {"Rao": Column.of(scores).after_blank(), **p_values}
 
     def _read_test(self, test: str | bool | None) -> str:
-        is_fixed = self._fit.family.has_fixed_dispersion
-        return self._checked(read_test(test, "Chisq" if is_fixed else "F"))
+        if self._fit.family.has_fixed_dispersion:
+            return self._checked(read_test(test, "Chisq"))
+        return read_test(
+            test, "F" if self.family in KINDS else "none"
+        )  # R has no default for others
 
     def _checked(self, test: str) -> str:
         if test == "F" and self._fit.family.has_fixed_dispersion:

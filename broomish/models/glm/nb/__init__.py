@@ -1,0 +1,1 @@
+"""Negative binomial regression with theta estimated, fitted by statsmodels' NegativeBinomial."""
