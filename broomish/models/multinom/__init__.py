@@ -1,0 +1,1 @@
+"""Multinomial logistic regression, against the first class, fitted by statsmodels' MNLogit."""
