@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from broomish.base.formula_model import FormulaModel
 from broomish.base.prediction import PredictOptions
 from broomish.core.arrays import Columns
 from broomish.core.checks import check_level, choose, public
@@ -15,15 +16,25 @@ from broomish.core.errors import BroomishError, listing, shown
 from broomish.core.verbs import Pipeable
 from broomish.formula.language.deparser import deparse
 from broomish.formula.language.parser import parse
+from broomish.formula.language.syntax import Argument, Call, Keyword, Name
 from broomish.inputs.table import Table
 from broomish.models.glm.model import glm
 from broomish.models.lm.model import lm
-from broomish.models.regression import RegressionModel
+from broomish.models.multinom.model import multinom
 
-_ENGINES = {"regression": ("lm", "glm"), "classification": ("glm",)}
-_TYPES = {
-    "regression": ("numeric", "conf_int", "pred_int"),
-    "classification": ("class", "prob", "conf_int"),
+
+class _Kind(NamedTuple):
+    mode: str
+    engines: tuple[str, ...]
+    family: str | None  # for the glm engine
+    types: tuple[str, ...]  # of prediction, the default first
+
+
+_KINDS = {
+    "Linear": _Kind("regression", ("lm", "glm"), "gaussian", ("numeric", "conf_int", "pred_int")),
+    "Poisson": _Kind("regression", ("glm",), "poisson", ("numeric",)),
+    "Logistic": _Kind("classification", ("glm",), "binomial", ("class", "prob", "conf_int")),
+    "Multinomial": _Kind("classification", ("nnet",), None, ("class", "prob")),
 }
 _INTERVALS = {"conf_int": "confidence", "pred_int": "prediction"}
 
@@ -32,21 +43,24 @@ _INTERVALS = {"conf_int": "confidence", "pred_int": "prediction"}
 class ModelSpec:
     """A kind of model that has not met its data. R: a parsnip ``model_spec``."""
 
-    mode: str
+    kind: str
     engine: str
 
+    @property
+    def mode(self) -> str:
+        return _KINDS[self.kind].mode
+
     def __repr__(self) -> str:
-        kind = "Linear" if self.mode == "regression" else "Logistic"
-        title = f"{kind} Regression Model Specification ({self.mode})"
+        title = f"{self.kind} Regression Model Specification ({self.mode})"
         return f"{title}\n\nComputational engine: {self.engine} \n"
 
     @public
     def set_engine(self, engine: str) -> ModelSpec:
         """R: ``set_engine``."""
-        if engine not in _ENGINES[self.mode]:
+        if engine not in (engines := _KINDS[self.kind].engines):
             raise BroomishError(
-                f"The engine {engine!r} is not supported for {self.mode}. "
-                f"Choose from {listing(_ENGINES[self.mode])}."
+                f"The engine {engine!r} is not supported for {self.kind.lower()} regression. "
+                f"Choose from {listing(engines)}."
             )
         return replace(self, engine=engine)
 
@@ -59,20 +73,31 @@ class ModelSpec:
     @public
     def fit(self, formula: str, data: Any) -> ModelFit:
         """R: ``fit``."""
+        if self.engine == "nnet":
+            fitted = multinom(formula, data, trace=False)
+            return ModelFit(self, fitted, self._classes(fitted, fitted.lev))
+        family = _KINDS[self.kind].family
+        model = lm(formula, data) if self.engine == "lm" else glm(formula, family, data)
         if self.mode == "regression":
-            model = lm(formula, data) if self.engine == "lm" else glm(formula, "gaussian", data)
             return ModelFit(self, model)
-        model = glm(formula, "binomial", data)
-        response = model.cases.response
-        classes = response.as_factor().drop_unused().labels
-        if not (response.is_coded or response.kind == "logical") or len(classes) != 2:
-            label = model.cases.terms.response.label
-            raise BroomishError(
-                f"logistic_reg() needs a factor with two levels as its outcome, but {label!r} has "
-                f"the values {listing(classes)}. For two codes, make that column a factor with "
-                "br.factor()."
+        classes = model.cases.response.as_factor().drop_unused().labels
+        return ModelFit(self, model, self._classes(model, classes))
+
+    def _classes(self, model: FormulaModel, classes: tuple[str, ...]) -> tuple[str, ...]:
+        response, is_binary = model.cases.response, self.kind == "Logistic"
+        if not (response.is_coded or response.kind == "logical") or (
+            is_binary and len(classes) != 2
+        ):
+            needs = (
+                "logistic_reg() needs a factor with two levels"
+                if is_binary
+                else "multinom_reg() needs a factor"
             )
-        return ModelFit(self, model, classes)
+            raise BroomishError(
+                f"{needs} as its outcome, but {model.cases.terms.response.label!r} has the values "
+                f"{listing(classes)}. For codes, make that column a factor with br.factor()."
+            )
+        return classes
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -80,18 +105,23 @@ class ModelFit(Pipeable):
     """A fitted specification. `fit` is the model underneath. R: a parsnip ``model_fit``."""
 
     spec: ModelSpec
-    fit: RegressionModel
+    fit: FormulaModel
     classes: tuple[str, ...] = ()
 
-    def extract_fit_engine(self) -> RegressionModel:
+    def extract_fit_engine(self) -> FormulaModel:
         """R: ``extract_fit_engine``."""
         return self.fit
 
     def __repr__(self) -> str:
-        family = "stats::binomial" if self.classes else "stats::gaussian"
-        formula = deparse(parse(self.fit.prepared.call.formula), 60)
-        middle = f", family = {family}" if self.spec.engine == "glm" else ""
-        call = f"stats::{self.spec.engine}(formula = {formula}{middle}, data = data)"
+        engine, family = self.spec.engine, _KINDS[self.spec.kind].family
+        arguments = (
+            Argument("formula", parse(self.fit.prepared.call.formula)),
+            *[Argument("family", Keyword(f"stats::{family}"))] * (engine == "glm"),
+            Argument("data", Name("data")),
+            *[Argument("trace", Keyword("FALSE"))] * (engine == "nnet"),
+        )
+        package, function = ("nnet", "multinom") if engine == "nnet" else ("stats", engine)
+        call = deparse(Call(function, arguments, package), 60)
         return f"parsnip model object\n\n{self.fit.printout(call)}"
 
 
@@ -106,7 +136,7 @@ def linear_reg(mode: str = "regression", engine: str = "lm") -> ModelSpec:
        .pred
     0  21.25
     """
-    return ModelSpec("regression", "lm").set_mode(mode).set_engine(engine)
+    return ModelSpec("Linear", "lm").set_mode(mode).set_engine(engine)
 
 
 @public
@@ -120,11 +150,38 @@ def logistic_reg(mode: str = "classification", engine: str = "glm") -> ModelSpec
        .pred_0  .pred_1
     0     0.51     0.49
     """
-    return ModelSpec("classification", "glm").set_mode(mode).set_engine(engine)
+    return ModelSpec("Logistic", "glm").set_mode(mode).set_engine(engine)
 
 
 @public
-def extract_fit_engine(x: Any) -> RegressionModel:
+def multinom_reg(mode: str = "classification", engine: str = "nnet") -> ModelSpec:
+    """Specify a multinomial regression, without a penalty. R: ``parsnip::multinom_reg``.
+
+    Examples
+    --------
+    >>> fit = br.multinom_reg().fit("factor(gear) ~ mpg", data=mtcars)
+    >>> br.predict(fit, new_data={"mpg": 21}, type="prob").round(2)
+       .pred_3  .pred_4  .pred_5
+    0     0.29     0.47     0.24
+    """
+    return ModelSpec("Multinomial", "nnet").set_mode(mode).set_engine(engine)
+
+
+@public
+def poisson_reg(mode: str = "regression", *, engine: str = "glm") -> ModelSpec:
+    """Specify a Poisson regression, without a penalty. R: ``parsnip::poisson_reg``.
+
+    Examples
+    --------
+    >>> br.predict(br.poisson_reg().fit("carb ~ hp", mtcars), new_data={"hp": 100}).round(2)
+       .pred
+    0   2.01
+    """
+    return ModelSpec("Poisson", "glm").set_mode(mode).set_engine(engine)
+
+
+@public
+def extract_fit_engine(x: Any) -> FormulaModel:
     """The model underneath a tidymodels fit. R: ``extract_fit_engine``.
 
     Examples
@@ -164,8 +221,14 @@ def augment_fit(x: ModelFit, new_data: Any = None) -> pd.DataFrame:
 
 def _predictions(fit: ModelFit, table: Table, kind: str | None, level: float = 0.95) -> Columns:
     check_level("level", level)
-    kinds = _TYPES[fit.spec.mode]
+    kinds = _KINDS[fit.spec.kind].types
     kind = choose("type", kind or kinds[0], kinds)
+    if fit.spec.engine == "nnet":
+        options = PredictOptions("class" if kind == "class" else "probs")
+        columns = fit.fit.predict_new(table, options)
+        return (
+            {".pred_class": columns["fit"]} if kind == "class" else options.in_brooms_names(columns)
+        )
     interval, df = _INTERVALS.get(kind, "none"), fit.fit.df_residual  # t for a glm too
     columns = fit.fit.predict_new(table, PredictOptions("response", interval, level, df=df))
     if not fit.classes:

@@ -39,9 +39,14 @@ class ResampleResults(Pipeable):
 _CONFIG = {".config": "pre0_mod0_post0"}
 
 
-def _brier_class(data: pd.DataFrame, truth: str, first: str) -> pd.DataFrame:
-    errors = (data[truth].cat.codes.eq(0) - data[first])[data[truth].notna()]
-    return scored(data, "brier_class", "binary", lambda _: float((errors**2).mean()))
+def _brier_class(data: pd.DataFrame, truth: str, *chances: str) -> pd.DataFrame:
+    """The mean squared error of the first class's chance, or half the sum of those of all."""
+    known = data[data[truth].notna()]
+    error = sum(
+        ((known[truth].cat.codes.eq(j) - known[own]) ** 2).mean() for j, own in enumerate(chances)
+    )
+    kind, share = ("binary", 1) if len(chances) == 1 else ("multiclass", 1 / 2)
+    return scored(data, "brier_class", kind, lambda _: float(error * share))
 
 
 # Each mode's metrics, and those of them that are the default.
@@ -60,7 +65,7 @@ def fit_resamples(
     Parameters
     ----------
     object : specification
-        From `linear_reg` or `logistic_reg`.
+        From `linear_reg`, `logistic_reg`, `multinom_reg` or `poisson_reg`.
     preprocessor : str
         A formula.
     resamples : Resamples
@@ -97,21 +102,22 @@ def fit_resamples(
         except BroomishError as error:
             raise BroomishError(f"In {' '.join(names)}: {error}") from None
         for metric in default if metrics is None else metrics:
-            estimate = "chance" if metric in (roc_auc, _brier_class) else "estimate"
-            tables.append({**names, **metric(predicted, "truth", estimate).iloc[0]})
+            estimates = predicted.columns[2:] if metric in (roc_auc, _brier_class) else ["estimate"]
+            tables.append({**names, **metric(predicted, "truth", *estimates).iloc[0]})
     return ResampleResults(resamples, pd.DataFrame(tables))
 
 
 def _predicted(fit: ModelFit, rows: pd.DataFrame) -> pd.DataFrame:
-    """The truth, its estimate, and for classes the chance of the first."""
+    """The truth, its estimate, and the chance of each class: of two, only the first's."""
     frame, predicted = fit.fit.cases, fit.predict(rows).iloc[:, 0].array
     truth = frame.blueprint.replay(frame.terms.response.node, Table(rows))
     if not fit.classes:
         return pd.DataFrame({"truth": truth.values, "estimate": predicted})
     codes = truth.as_factor().with_levels(fit.classes).values
-    chance = fit.predict(rows, "prob").iloc[:, 0].array
+    chances = list(fit.predict(rows, "prob").items())[: 1 if len(fit.classes) == 2 else None]
     truth = pd.Categorical.from_codes(codes, fit.classes)
-    return pd.DataFrame({"truth": truth, "estimate": predicted, "chance": chance})
+    columns = {"truth": truth, "estimate": predicted}
+    return pd.DataFrame(columns | {name: own.array for name, own in chances})
 
 
 @public
