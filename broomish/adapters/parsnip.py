@@ -175,7 +175,7 @@ def poisson_reg(mode: str = "regression", *, engine: str = "glm") -> ModelSpec:
     --------
     >>> br.predict(br.poisson_reg().fit("carb ~ hp", mtcars), new_data={"hp": 100}).round(2)
        .pred
-    0   2.01
+    0   2.02
     """
     return ModelSpec("Poisson", "glm").set_mode(mode).set_engine(engine)
 
