@@ -3,7 +3,13 @@
 import typing as _typing
 
 from broomish import registry as _registry
-from broomish.adapters.parsnip import extract_fit_engine, linear_reg, logistic_reg
+from broomish.adapters.parsnip import (
+    extract_fit_engine,
+    linear_reg,
+    logistic_reg,
+    multinom_reg,
+    poisson_reg,
+)
 from broomish.adapters.tune import collect_metrics, fit_resamples
 from broomish.base.accessors import (
     AIC,
@@ -108,6 +114,8 @@ from broomish.models.glm.families import (
     quasipoisson,
 )
 from broomish.models.glm.model import glm
+from broomish.models.glm.nb.model import glm_nb
+from broomish.models.glm.negative_binomial import negative_binomial
 from broomish.models.gls.correlation import corAR1, corCompSymm
 from broomish.models.gls.inference import intervals
 from broomish.models.gls.model import gls
@@ -115,6 +123,7 @@ from broomish.models.lm.aov import aov
 from broomish.models.lm.model import lm
 from broomish.models.lmer.components import VarCorr, fixef, isSingular, ranef
 from broomish.models.lmer.model import lmer
+from broomish.models.multinom.model import multinom
 from broomish.models.polr.model import polr
 from broomish.models.rlm.model import rlm
 from broomish.plots.data import interaction_plot
@@ -288,6 +297,7 @@ __all__ = [
     "glimpse",
     "glm",
     "glm_control",
+    "glm_nb",
     "gls",
     "halfnorm",
     "hatvalues",
@@ -314,8 +324,11 @@ __all__ = [
     "mcnemar_test",
     "model_frame",
     "model_matrix",
+    "multinom",
+    "multinom_reg",
     "mvrnorm",
     "ncvTest",
+    "negative_binomial",
     "nobs",
     "ns",
     "observe",
@@ -337,6 +350,7 @@ __all__ = [
     "plot_fit",
     "pnorm",
     "poisson",
+    "poisson_reg",
     "polr",
     "poly",
     "power_t_test",

@@ -78,6 +78,7 @@ from broomish.models.lmer.model import MixedModel
 from broomish.models.lmer.predict import predict_mixed
 from broomish.models.lmer.profile import confint_mixed
 from broomish.models.lmer.tests import anova_mixed
+from broomish.models.multinom.model import MultinomialModel
 from broomish.plots.classification import plot_confusion, plot_frame
 from broomish.plots.data import plot_formula, plot_vectors
 from broomish.plots.diagnostic import plot_model
@@ -171,6 +172,7 @@ METHODS: dict[Any, dict[Any, Callable[..., Any]]] = {
     },
     summary: {
         (FittedModel, ModelFit): summarise_model,
+        MultinomialModel: MultinomialModel.summarised,
         AovModel: AovModel.variance_summary,
         StratifiedModel: StratifiedModel.variance_summary,
         Groups: summarise_groups,

@@ -71,7 +71,7 @@ def residuals(model: Any, type: str | None = None) -> pd.Series | pd.DataFrame:
     """
     fit = as_model(model)
     if type is None or len(type) < len("pa") or not "partial".startswith(type):
-        return fit.cases.series(fit.residual_values(type))
+        return fit.residual_rows(type)
     effects, cases = fit.term_effects, fit.cases
     shares = effects.predict(range(len(effects.labels)), PredictOptions("terms"))["fit"]
     partial = cases.padded(shares + fit.residual_values("working")[:, None])

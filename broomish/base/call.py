@@ -64,7 +64,7 @@ class ModelCall:
             for key in self.order.split()
             if not _is_default(given[key], parameters[key].default)
         )
-        return Call(self.function.__name__, arguments)
+        return Call(self.function.__name__.replace("_", "."), arguments)
 
 
 def _is_default(value: Any, default: Any) -> bool:

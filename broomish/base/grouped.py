@@ -97,7 +97,7 @@ class Groups(Pipeable, Mapping[Any, Model]):
 
     def __repr__(self) -> str:
         shown = list(self) if len(self) <= 20 else list(self)[:10]
-        rows = [self[group].estimates_by_name() for group in shown]
+        rows = [self[group].flat_coefficients for group in shown]
         terms = dict.fromkeys(term for row in rows for term in row.index)
         columns = [(t, format_numbers([row.get(t, np.nan) for row in rows], 4)) for t in terms]
         text = (

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -29,6 +29,8 @@ class Predictors:
     response: Node | None
     rows: Callable[[dict[str, Vector], int], NewRows]  # from made-up columns and their length
     mean_offset: float  # of one that was an argument, rather than a term
+    # A further axis of the grid, for a model whose `rows` give the probability of each class.
+    classes: Mapping[str, Vector] = field(default_factory=dict)
 
     @classmethod
     def of(cls, prepared: ModelData) -> Predictors:

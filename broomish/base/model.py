@@ -93,9 +93,10 @@ class FittedModel(Pipeable, Record):
     @property
     def coefficients(self) -> Any:
         """R's ``coef``, which for some models is a table."""
-        return self.estimates_by_name()
+        return self.flat_coefficients
 
-    def estimates_by_name(self) -> pd.Series:
+    @property
+    def flat_coefficients(self) -> pd.Series:
         n, parameters = self.n_coefficients, self.parameters
         return pd.Series(parameters.estimates[:n], fresh_index(parameters.labels[:n]), copy=True)
 
@@ -172,6 +173,10 @@ class FittedModel(Pipeable, Record):
 
     def residual_values(self, kind: str | None) -> Array:
         raise self.lacks("residuals")
+
+    def residual_rows(self, kind: str | None) -> pd.Series | pd.DataFrame:
+        """R's ``residuals``."""
+        return self.cases.series(self.residual_values(kind))
 
     @property
     def prediction_types(self) -> tuple[str, ...]:

@@ -86,13 +86,14 @@ def _wald_table(model: FittedModel, kind: int, test: str, vcov: Any) -> AnovaTab
             "terms out, or use the default test and covariance."
         )
     owner_of = dict(zip(design.names, design.assign))
-    owners = np.array([owner_of[name] - 1 for name in own.names])  # -1 for the intercept
+    names = model.parameters.names[: model.n_coefficients]  # without the class, for multinom
+    owners = np.array([owner_of[name] - 1 for name in names])  # -1 for the intercept
 
     def columns_of(terms: set[int]) -> Array:
         return np.flatnonzero(np.isin(owners, list(terms)))
 
     # A term adds to the statistic of the terms that contain it, as it would to a sum of squares.
-    rows = {INTERCEPT: (-1, set[int]())} if kind == 3 and INTERCEPT in own.names else {}
+    rows = {INTERCEPT: (-1, set[int]())} if kind == 3 and INTERCEPT in names else {}
     for i, label in enumerate(design.terms.labels):
         rows[label] = i, containing(design.terms, i) if kind == 2 else set()
     df = np.array([len(columns_of({i})) for i, _ in rows.values()], dtype=int)

@@ -145,7 +145,9 @@ def class_response(frame: ModelFrame, function: str, least: int) -> tuple[Array,
     if len(present.labels) < least:
         raise BroomishError(
             f"{function} needs {least} or more classes, but {label!r} has "
-            f"{listing(present.labels)}. For two use glm(..., family='binomial')."
+            f"{listing(present.labels)}."
+            + " For two use glm(..., family='binomial')."
+            * (least > 2)
         )
     limits.HELD.check(len(frame) * len(present.labels), f"A column for each class of {label}")
     limits.WIDTH.check(len(present.labels), f"The response {label}")

@@ -56,6 +56,7 @@ class ReferenceGrid:
                 levels[name], codes[name] = _observed(name, values, at.get(name))
             else:
                 levels[name] = _chosen(name, values, at.get(name), cov_reduce)
+        levels |= predictors.classes
         limits.GRID.check(math.prod(map(len, levels.values())), "The reference grid")
         return cls(predictors, levels, codes)
 

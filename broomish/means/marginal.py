@@ -72,13 +72,16 @@ def emmeans(
     basis = fit.mean_basis(None if vcov is None else covariance_matrix(fit, vcov))
     grid = ReferenceGrid.of(fit.predictors, at, cov_reduce)
     check_finite("offset", offset or 0)
+    if (classes := list(grid.predictors.classes)) and offset is not None:
+        raise BroomishError("offset= is not supported for probabilities of classes. Use at=.")
 
     def means(averaging: Any) -> LinearFunctions:
         rows, offsets = grid.model_rows(averaging)
         return LinearFunctions.of(basis, rows, offsets if offset is None else offsets * 0 + offset)
 
     scale = Scale.of(grid.predictors.response, basis.link)
-    return Averager("emmeans", fit, grid, weights, means, "emmean", scale).of(specs, options)
+    name = "prob" if classes else "emmean"
+    return Averager("emmeans", fit, grid, weights, means, name, scale, classes).of(specs, options)
 
 
 @public

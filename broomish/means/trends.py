@@ -103,8 +103,8 @@ def emtrends(
 
     if specs is None:
         specs, options = list(grid.levels), {"infer": False, **options}
-    degrees_shown = ["degree"] * (max_degree > 1)
-    averager = Averager("emtrends", fit, grid, weights, slopes, f"{var}.trend", None, degrees_shown)
+    shown = [*grid.predictors.classes, *["degree"] * (max_degree > 1)]
+    averager = Averager("emtrends", fit, grid, weights, slopes, f"{var}.trend", None, shown)
     return averager.of(specs, options)
 
 

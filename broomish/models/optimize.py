@@ -13,7 +13,7 @@ import numpy as np
 
 from broomish.core.arrays import Array
 from broomish.linalg.matrix import Matrix
-from broomish.linalg.qr import QRFactor, factorize
+from broomish.linalg.qr import DEFAULT_TOL, QRFactor, factorize
 
 
 class Maximum(NamedTuple):
@@ -23,12 +23,14 @@ class Maximum(NamedTuple):
     converged: bool
 
 
-def unit_columns(x: Matrix, weights: Array | None) -> tuple[QRFactor, Array]:
+def unit_columns(
+    x: Matrix, weights: Array | None, tol: float = DEFAULT_TOL
+) -> tuple[QRFactor, Array]:
     """The factor of `x`, and T such that the rows of ``T @ x`` have a mean square of 1.
 
     They are orthogonal, so if `x` starts with an intercept all the later ones are centred.
     """
-    factor = factorize(x, np.zeros(x.n_rows), weights)
+    factor = factorize(x, np.zeros(x.n_rows), weights, tol)
     return factor, factor.whitening * math.sqrt(x.n_rows if weights is None else weights.sum())
 
 
@@ -45,7 +47,7 @@ def maximize(model: Any, start: Array, mean_weight: float = 1) -> Maximum:
         disp=False,
         skip_hessian=True,
         warn_convergence=False,
-    ).params
+    ).params.ravel("F")  # MNLogit has a column for each class
     try:
         root = np.linalg.inv(np.linalg.cholesky(-model.hessian(params)))
     except np.linalg.LinAlgError:
@@ -58,9 +60,9 @@ def maximize(model: Any, start: Array, mean_weight: float = 1) -> Maximum:
     return Maximum(params, model.loglike(params), covariance, converged)
 
 
-def results_at(model: Any, maximum: Array, converged: bool) -> Any:
+def results_at(model: Any, maximum: Array, converged: bool, method: str = "bfgs") -> Any:
     """statsmodels' results for a model whose maximum is already known."""
     with np.errstate(all="ignore"):
-        results = model.fit(maximum, method="bfgs", maxiter=0, disp=False, warn_convergence=False)
+        results = model.fit(maximum, method=method, maxiter=0, disp=False, warn_convergence=False)
     results.mle_retvals["converged"] = converged
     return results

@@ -27,6 +27,7 @@ _ANOVA_COLUMNS = {
     "scaled Rao sc.": "scaled.Rao.sc.",
     "-2*log(L)": "minus2logL",
     "#Df": "X.Df",
+    "2 x log-lik.": "twologlik",
 }
 
 

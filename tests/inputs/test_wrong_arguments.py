@@ -93,6 +93,8 @@ OWN = {
     "interaction_plot": {"x_factor": D["cyl"], "trace_factor": D["am"], "response": D["mpg"]},
     "lmer": {"formula": "mpg ~ wt + (1 | cyl)"},
     **{name: {"model": MIXED} for name in ("fixef", "ranef", "VarCorr", "isSingular")},
+    "multinom": {"formula": "factor(gear) ~ wt"},
+    "negative_binomial": {"theta": 2},
     "fit": {"formula": "shift ~ wt"},
 }
 SUBJECTS = {

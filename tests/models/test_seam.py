@@ -21,7 +21,8 @@ OTHER_ARGUMENTS = {
     "sensitivity": [3],
 }
 FOLLOW |= {"formula", "model_frame", "model_matrix", "update", "coeftest", "linearHypothesis"}
-OF_OTHER_THINGS = {"contrast", "pairs", "hypothesize", "generate", "calculate", "fit", "gls"}
+OF_OTHER_THINGS = {"contrast", "pairs", "hypothesize", "generate", "calculate", "fit"}
+OF_OTHER_THINGS |= {"multinom", "gls"}  # whose model= is a flag or a formula, as in R
 VERBS = [
     name
     for name in br.__all__

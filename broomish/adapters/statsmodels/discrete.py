@@ -26,6 +26,7 @@ from broomish.core.errors import BroomishError
 from broomish.inference.predict import predict_model
 from broomish.inputs.table import Table
 from broomish.models.glm.families import Family
+from broomish.models.multinom.model import multinomial_parameters
 from broomish.models.polr.latent import threshold_jacobian
 from broomish.models.polr.model import ordinal_parameters
 
@@ -199,10 +200,8 @@ class Multinomial(Classes):
 
     @cached_property
     def parameters(self) -> Parameters:
-        others = self.classes[1:]
-        levels = {"y.level": [level for level in others for _ in range(self.width)]}
-        names, estimates = self.term_names * len(others), self.estimates.ravel("F")
-        return Parameters(names, estimates, self.covariance, self.test_df, leading=levels)
+        fit = self.estimates.ravel("F"), self.covariance, self.test_df
+        return multinomial_parameters(self.term_names, self.classes, *fit)
 
     def glance_row(self) -> dict[str, Any]:
         fit = self.likelihood

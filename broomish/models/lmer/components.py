@@ -27,7 +27,7 @@ def fixef(model: Any) -> pd.Series:
     >>> br.fixef(br.lmer("mpg ~ wt + (1 | cyl)", mtcars)).round(2).to_dict()
     {'(Intercept)': 31.52, 'wt': -3.52}
     """
-    return _mixed(model).estimates_by_name()
+    return _mixed(model).flat_coefficients
 
 
 @public

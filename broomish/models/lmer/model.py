@@ -113,7 +113,7 @@ class MixedModel(FormulaModel):
     @property
     def coefficients(self) -> ByFactor:
         """Each group's own: the fixed effects plus its random ones."""
-        random, fixed = self.random_effects, self.estimates_by_name()
+        random, fixed = self.random_effects, self.flat_coefficients
         others = {name: 0.0 for own in random.values() for name in own if name not in fixed}
         base = pd.Series({**others, **fixed})
         return ByFactor(
