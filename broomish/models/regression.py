@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,7 +15,8 @@ from broomish.base.model import Resampler
 from broomish.base.parameters import Parameters
 from broomish.base.regression import Regression
 from broomish.core.arrays import Array
-from broomish.linalg.qr import Factorization
+from broomish.core.errors import BroomishError, listing
+from broomish.linalg.qr import Factorization, QRFactor
 from broomish.text import layout
 from broomish.text.numerals import format_numbers, round_decimal, zap_small
 from broomish.text.tables import coefficient_table
@@ -111,3 +112,13 @@ class RegressionModel(FormulaModel, Regression):
 
     def _deleted_line(self) -> str:
         return f"  {note}\n" if (note := self.deleted_note()) else ""
+
+
+def full_rank(factor: QRFactor, names: Sequence[str], kind: str) -> QRFactor:
+    """For the models that, as in R, refuse aliased columns."""
+    if factor.rank < len(names):
+        raise BroomishError(
+            f"{kind} cannot fit a singular model: {listing(np.delete(names, factor.kept))} "
+            "can be written in terms of earlier columns, on the rows with weight. Leave it out."
+        )
+    return factor

@@ -31,6 +31,7 @@ from broomish.linalg.matrix import Dense
 from broomish.linalg.qr import QRFactor
 from broomish.models.regression import RegressionModel
 from broomish.models.rlm.reweighting import SCALES, MEstimator, RobustFit, RobustInfluence
+from broomish.models.rlm.s_estimate import K0
 from broomish.text.numerals import format_significant
 from broomish.text.tables import rounded_table
 
@@ -38,7 +39,8 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 _ARGUMENTS = (
-    "formula data weights psi k a b c scale_est k2 maxit acc offset subset na_action contrasts"
+    "formula data weights psi k a b c scale_est k2 maxit acc offset subset na_action method "
+    "contrasts"
 )
 _HUBER_K = 1.345
 _TUNING: dict[str, dict[str, float]] = {
@@ -66,11 +68,19 @@ class Settings(NamedTuple):
     k2: float
     maxit: int
     acc: float
+    method: str
 
     def estimator(self) -> MEstimator:
         from statsmodels.robust import norms
 
-        psi, tuning = self.psi, dict(_TUNING[self.psi])
+        is_mm = self.method == "MM"
+        if is_mm and (self.psi == "hampel" or self.scale_est != "MAD"):
+            raise BroomishError(
+                "method='MM' always uses the bisquare and its own scale. Leave out psi and "
+                "scale_est."
+            )
+        psi = "bisquare" if is_mm else self.psi
+        tuning = dict(_TUNING[psi])
         given = {"k": None if self.k == _HUBER_K else self.k, "a": self.a, "b": self.b, "c": self.c}
         for name, value in given.items():
             if value is not None:
@@ -82,8 +92,10 @@ class Settings(NamedTuple):
                 tuning[name] = value
         if psi == "hampel" and not tuning["a"] <= tuning["b"] < tuning["c"]:
             raise BroomishError(f"psi='hampel' needs a <= b < c, not {tuning}.")
+        if is_mm and tuning["c"] <= K0:
+            raise BroomishError(f"method='MM' needs c above {K0} to keep its breakdown point.")
         norm = getattr(norms, _NORMS[psi])(*map(float, tuning.values()))
-        return MEstimator(norm, self.scale_est, self.k2, self.maxit, self.acc)
+        return MEstimator(norm, self.scale_est, self.k2, self.maxit, self.acc, self.method)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -270,8 +282,9 @@ def rlm(
         The most reweightings.
     acc : float
         Stop when the residuals change by no more than this share.
-    method : {"M"}
-        MM-estimation is not supported.
+    method : {"M", "MM"}
+        "MM" resists outliers in the predictors too. It is a bisquare fit whose start and scale
+        come from a search of subsets of the rows, which `set_seed` makes repeatable.
 
     Returns
     -------
@@ -283,17 +296,13 @@ def rlm(
     >>> m.w.nsmallest(2).round(3).to_dict()
     {21: 0.368, 4: 0.505}
     """
-    if method != "M":
-        raise BroomishError(
-            f"method={method!r} is not supported: rlm() does M-estimation only. For more "
-            "resistance to outliers use psi='bisquare'."
-        )
+    method = choose("method", method, ("M", "MM"))
     psi = choose("psi", str(psi).removeprefix("psi.").removeprefix("psi_"), _NORMS)
     scale_est = choose("scale_est", "Huber" if scale_est == "proposal 2" else scale_est, SCALES)
     check_count("maxit", maxit)
     check_positive("acc", acc)
     check_positive("k2", k2)
-    settings = Settings(Psi(psi), k, a, b, c, scale_est, k2, maxit, acc)
+    settings = Settings(Psi(psi), k, a, b, c, scale_est, k2, maxit, acc, method)
     fit = partial(_fit, estimator=settings.estimator())
     rows = RowOptions.of(subset, weights, offset, na_action)
     return fit_call(

@@ -14,9 +14,10 @@ from scipy.linalg import blas
 from broomish.base.influence import Influence
 from broomish.base.linear import IdentityFit
 from broomish.core.arrays import Array
-from broomish.core.errors import BroomishError, listing
 from broomish.linalg.matrix import Dense
 from broomish.linalg.qr import QRFactor, factorize
+from broomish.models.regression import full_rank
+from broomish.models.rlm.s_estimate import s_estimate
 
 _MAD_TO_SD = 1.4826  # as in R's mad(), and not quite the 1 / 0.6745 of `_mad_scale`
 _NEGLIGIBLE_LENGTH = 1e-10
@@ -40,6 +41,10 @@ def _huber_scale(residuals: Array, previous: float, k2: float, df: int) -> float
     return math.sqrt(np.minimum(residuals**2, (k2 * previous) ** 2).sum() / (df * expected))
 
 
+def _fixed_scale(residuals: Array, previous: float, k2: float, df: int) -> float:
+    return previous
+
+
 SCALES = {"MAD": _mad_scale, "Huber": _huber_scale}
 
 
@@ -59,44 +64,46 @@ class MEstimator:
     k2: float
     maxit: int
     acc: float
+    method: str
 
     def fit(self, x: Dense, y: Array, names: Sequence[str]) -> Reweighted:
-        """Reweight (Huber 1981), starting from the ordinary fit.
+        """Reweight (Huber 1981), starting from the ordinary fit, or for MM from an S-estimate.
 
         It has converged once a step moves the residuals by at most `acc` of their length, or once
         the scale is 0: most rows then lie on the fit, and there is nothing to standardise the
         others by. The start and these rules follow ``?rlm`` and R's step-by-step results in
         tests/reference/recorded.json.
         """
-        weight_of, rescale = self.norm.weights, SCALES[self.scale_est]
-        first = _full_rank(factorize(x, y), names)
-        residuals = y - x.times(first.solve())
-        start = _MAD_TO_SD * _median_size(residuals)
-        fit = Reweighted(first, first, np.ones(len(y)), start, converged=False, steps=0)
+        weight_of = self.norm.weights
+        rescale = _fixed_scale if self.method == "MM" else SCALES[self.scale_est]
+        fit, residuals = self._start(x, y, names)
         while not fit.converged and fit.steps < self.maxit:
             scale = rescale(residuals, fit.scale, self.k2, len(y) - x.width)
             if scale == 0:
                 return fit._replace(scale=scale, converged=True)
             robustness = weight_of(residuals / scale)
-            last = _full_rank(factorize(x, y, robustness), names)
+            last = full_rank(factorize(x, y, robustness), names, "rlm()")
             before, residuals = residuals, y - x.times(last.solve())
             converged = bool(_relative_change(before, residuals) <= self.acc)
-            fit = Reweighted(first, last, robustness, scale, converged, fit.steps + 1)
+            fit = Reweighted(fit.first, last, robustness, scale, converged, fit.steps + 1)
         return fit
+
+    def _start(self, x: Dense, y: Array, names: Sequence[str]) -> tuple[Reweighted, Array]:
+        first = last = full_rank(factorize(x, y), names, "rlm()")
+        robustness = np.ones(len(y))
+        if self.method == "MM":
+            residuals, scale = s_estimate(x, y, first)
+            if scale == 0:  # the rows on the fit are all that count
+                last = factorize(x, y, robustness := (residuals == 0) * 1.0)
+        else:
+            residuals = y - x.times(first.solve())
+            scale = _MAD_TO_SD * _median_size(residuals)
+        return Reweighted(first, last, robustness, scale, converged=False, steps=0), residuals
 
 
 def _relative_change(before: Array, after: Array) -> float:
     # The floor lets a perfect fit converge, though its residuals are all rounding noise.
     return blas.dnrm2(after - before) / max(blas.dnrm2(before), _NEGLIGIBLE_LENGTH)
-
-
-def _full_rank(factor: QRFactor, names: Sequence[str]) -> QRFactor:
-    if factor.rank < len(names):
-        raise BroomishError(
-            f"rlm() cannot fit a singular model: {listing(np.delete(names, factor.kept))} "
-            "can be written in terms of earlier columns, on the rows with weight. Leave it out."
-        )
-    return factor
 
 
 @dataclass(frozen=True, eq=False)
