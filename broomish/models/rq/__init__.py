@@ -1,0 +1,1 @@
+"""Quantile regression: statsmodels' QuantReg, finished to an exact vertex by simplex steps."""

@@ -1,0 +1,85 @@
+# Writes robust.json. Run in tests/reference: Rscript examples/robust.R
+source("calls.R")
+suppressMessages({library(quantreg); library(MASS); library(emmeans)})
+options(warn = -1)
+data(engel)
+seeded <- function(seed) given(sprintf("set_seed(%d)", seed), set.seed(seed))
+# R takes a tolerance off each gap between quantiles, and its smallest p-values are 0.
+tests <- function(python, x) tabulates(python, x, tolerance = 1e-4, floor = 1e-12)
+
+example("Engel's food expenditure")
+shared("engel", engel)
+given("m = rq('foodexp ~ income', data=engel)", m <- rq(foodexp ~ income, data = engel))
+both("m", m)
+prints("print(summary(m))", summary(m))
+prints("print(summary(m, alpha=0.05))", summary(m, alpha = 0.05))
+for (se in c("nid", "iid", "ker")) {
+  prints(sprintf("print(summary(m, se='%s'))", se), summary(m, se = se))
+  tests(sprintf("tidy(m, se_type='%s', conf_int=True)", se), tidy(m, se.type = se, conf.int = TRUE))
+}
+prints("print(summary(m, se='nid', hs=False))", summary(m, se = "nid", hs = FALSE))
+equals("summary(m, covariance=True).cov", summary(m, covariance = TRUE)$cov, tolerance = 1e-6)
+seeded(1)
+prints("print(summary(m, se='boot'))", summary(m, se = "boot"))
+tabulates("glance(m)", glance(m))
+prints("print(logLik(m))", logLik(m))
+equals("m.rho", m$rho)
+shared("new", data.frame(income = c(500, 1000)))
+tabulates("augment(m, newdata=new)", augment(m, newdata = new))
+tests("augment(m, newdata=new, interval='confidence')", augment(m, newdata = new, interval = "confidence"))
+tests("predict(m, new, interval='confidence')", as.data.frame(predict(m, new, interval = "confidence")))
+
+example("several quantiles")
+shared("engel", engel)
+given("m = rq('foodexp ~ income', [0.75, 0.25, 0.5], engel)", m <- rq(foodexp ~ income, c(0.75, 0.25, 0.5), engel))
+both("m", m)
+prints("print(summary(m))", summary(m))
+prints("print(anova(m))", anova(m))
+seeded(2)
+tests("tidy(m, se_type='boot', R=20)", tidy(m, se.type = "boot", R = 20))
+shared("new", data.frame(income = c(500, 1000)))
+tabulates("augment(m, newdata=new)", augment(m, newdata = new))
+equals("predict(m, new)", predict(m, new))
+equals("resid(m).head()", head(resid(m), 5))
+
+example("nested models")
+shared("cars32", data.frame(mtcars, row.names = NULL))
+given("m = rq('mpg ~ wt + hp', data=cars32)", m <- rq(mpg ~ wt + hp, data = cars32))
+given("small = update(m, '. ~ . - hp')", small <- update(m, . ~ . - hp))
+prints("print(summary(m))", summary(m))
+prints("print(summary(small))", summary(small))
+tabulates("augment(m)", augment(m), floor = 1e-12)
+prints("print(anova(small, m, update(m, '. ~ . + qsec')))", anova(small, m, update(m, . ~ . + qsec)))
+prints("print(anova(update(m, tau=0.25), m, joint=False))", anova(update(m, tau = 0.25), m, joint = FALSE))
+prints("print(drop1(m))", drop1(m))
+prints("print(emmeans(m, '~ wt'))", emmeans(m, ~wt))
+prints("print(summary(update(m, weights='gear')))", summary(update(m, weights = gear)))
+prints("print(summary(rq('mpg ~ 1', 0.3, cars32)))", summary(rq(mpg ~ 1, 0.3, cars32)))
+
+example("ties, and solutions that are not unique")
+for (name in c("stackloss", "PlantGrowth", "ToothGrowth", "cars", "airquality", "warpbreaks")) shared(name, get(name))
+for (code in list(c("stack.loss ~ .", "stackloss"), c("weight ~ group", "PlantGrowth"), c("len ~ supp + dose", "ToothGrowth"),
+                  c("dist ~ speed", "cars"), c("Ozone ~ Wind + Temp", "airquality"), c("breaks ~ wool + tension", "warpbreaks"))) {
+  for (tau in c(0.25, 0.5)) {
+    m <- eval(str2lang(sprintf("rq(%s, %s, %s)", code[1], tau, code[2])))
+    equals(sprintf("rq('%s', %s, %s).rho", code[1], tau, code[2]), m$rho)
+    if (code[2] == "ToothGrowth" && tau == 0.5) next  # R reaches another of the solutions
+    equals(sprintf("coef(rq('%s', %s, %s))", code[1], tau, code[2]), coef(m), floor = 1e-12)
+  }
+}
+
+example("MM-estimation")
+shared("phones", as.data.frame(phones))
+shared("stackloss", stackloss)
+given("m = rlm('calls ~ year', phones, method='MM')", m <- rlm(calls ~ year, phones, method = "MM"))
+both("m", m)
+prints("print(summary(m))", summary(m))
+equals("m.w", m$w)
+seeded(1)
+given("m = rlm('stack.loss ~ .', stackloss, method='MM')", m <- rlm(stack.loss ~ ., stackloss, method = "MM"))
+both("m", m)
+prints("print(summary(m))", summary(m))
+tabulates("glance(m)", glance(m))
+tabulates("tidy(update(m, c=3.5, maxit=50))", tidy(update(m, c = 3.5, maxit = 50)))
+
+write_examples("robust")
