@@ -24,6 +24,8 @@ D, M = name("d"), name("m")
 CLOSE = {"tolerance": 1e-4}
 # R's p-values are 1 less a probability, so that the smallest are 0.
 TESTS = {**CLOSE, "floor": 1e-12}
+# No group's size times one of these is whole, so each solution is unique. `ties` has the others.
+TAUS = np.arange(151, 860, 10) / 1000
 SE = "nid", "iid", "ker"
 UNBOUNDED = given("unbounded", Code("None", "function(x) ifelse(abs(x) > 1e300, x * Inf, x)"))
 LEAST_LOSS = Code(
@@ -55,7 +57,7 @@ def seeded(rng):
 def quantile(rng):
     right = pick(rng, "x", "x + u", "x + u", "x + a", "x * a + u", "log(w) + x - 1")
     right = "x + I(2 * x)" if rng.uniform() < 0.03 else right
-    tau, more = round(rng.uniform(0.15, 0.85), 3), options(rng)
+    tau, more = rng.choice(TAUS), options(rng)
     steps = [
         given("m", call("rq", formula(f"y ~ {right}"), tau, D, **more)),
         reaches(LEAST_LOSS),
@@ -84,8 +86,7 @@ def anova_table(*models, **options):
 
 def several_quantiles(rng):
     right = pick(rng, "x", "x + u", "x + a", "x + u + log(w)")
-    # No group's size times one of these is whole, so each solution is unique. See `ties`.
-    taus = rng.choice(np.arange(151, 860, 50), rng.integers(2, 5), replace=False) / 1000
+    taus = rng.choice(TAUS, rng.integers(2, 5), replace=False)
     steps = [
         given("m", call("rq", formula(f"y ~ {right}"), taus, D, **options(rng))),
         equals(call("coef", M), **CLOSE),

@@ -194,3 +194,12 @@ def test_mm_finds_a_line_that_most_rows_lie_on():
     with warns("scale is essentially 0"):
         m = br.rlm("y ~ x", {"x": range(10), "y": [*range(8), 20, 3]}, method="MM")
     assert_allclose(m.coef, [0, 1], atol=1e-12)
+
+
+def test_the_size_of_an_outlier_does_not_matter(d):
+    def with_outlier(size):
+        spoilt = d.assign(y=d["y"].mask(d.index == 5, size))
+        br.set_seed(1)
+        return *br.rq("y ~ x", data=spoilt).coef, br.rlm("y ~ x", spoilt, method="MM").s
+
+    assert_allclose(with_outlier(1e20), with_outlier(1e3), rtol=1e-4)

@@ -322,7 +322,7 @@ def _fit(prepared: ModelData, estimator: MEstimator) -> RobustModel:
     result = estimator.fit(x, weigh(less_offset(y, offset), weights), names)
     if not result.converged:
         warn(f"'rlm' failed to converge in {result.steps} steps. Raise maxit.")
-    if result.scale <= 1e-13 * np.abs(y).mean():
+    if result.scale <= 1e-13 * np.median(np.abs(y)):
         warn(
             "The robust scale is essentially 0, since half the rows or more lie exactly on the "
             "fit. Standard errors and weights are not reliable."

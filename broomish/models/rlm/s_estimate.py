@@ -96,7 +96,7 @@ def _rescaling(residuals: Array, scale: float, df: int) -> float:
 
 def _scaled(z: Dense, y: Array, coefficients: Array, near: float | None) -> SEstimate:
     residuals, df = y - z.times(coefficients), z.n_rows - z.width
-    residuals[np.abs(residuals) <= 1e-13 * (np.abs(y) + np.abs(y).mean())] = 0
+    residuals[np.abs(residuals) <= 1e-13 * (np.abs(y) + np.median(np.abs(y)))] = 0
     if np.count_nonzero(residuals) <= df / 2:
         return SEstimate(residuals, 0.0)
     scale = near or (np.sort(np.abs(residuals))[len(y) // 2] or np.abs(residuals).max()) / 0.6745
