@@ -32,6 +32,16 @@ LEAST_LOSS = Code(
     "-m.rho",
     "-sum(resid(m) * (m$tau - (resid(m) < 0)) * (if (is.null(m$weights)) 1 else m$weights))",
 )
+# R's own refits can stop short of the least loss, so its resamples are fitted again exactly.
+BOOT_ERRORS = Code(
+    "tidy(m, se_type='boot', R=20)['std.error']",
+    """local({
+      x <- model.matrix(m$terms, m$model); y <- model.response(m$model)
+      w <- if (is.null(m$weights)) 1 + 0 * y else m$weights
+      rows <- summary(m, se = "boot", R = 20, covariance = TRUE)$U
+      apply(apply(rows, 2, function(i) coef(rq.wfit(x[i, ], y[i], m$tau, w[i]))), 1, sd)
+    })""",
+)
 
 
 def skewed(rng, least=40):
@@ -70,7 +80,7 @@ def quantile(rng):
         ),
     ]
     if "a" not in right:  # a resample may miss a level, which R does not notice
-        steps += [seeded(rng), tabulates(call("tidy", M, se_type="boot", R=20), **TESTS)]
+        steps += [seeded(rng), equals(BOOT_ERRORS, **CLOSE)]
     if "weights" not in more:
         steps.append(tabulates(call("glance", M), **CLOSE))
     if "+" in right and "- 1" not in right:
