@@ -126,6 +126,7 @@ from broomish.models.lmer.model import lmer
 from broomish.models.multinom.model import multinom
 from broomish.models.polr.model import polr
 from broomish.models.rlm.model import rlm
+from broomish.models.rq.model import rq
 from broomish.plots.data import interaction_plot
 from broomish.plots.fit import plot_fit
 from broomish.plots.lines import abline
@@ -394,6 +395,7 @@ __all__ = [
     "roc_auc",
     "roc_curve",
     "rpois",
+    "rq",
     "rsq",
     "rsq_trad",
     "rstandard",

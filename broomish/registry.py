@@ -79,6 +79,16 @@ from broomish.models.lmer.predict import predict_mixed
 from broomish.models.lmer.profile import confint_mixed
 from broomish.models.lmer.tests import anova_mixed
 from broomish.models.multinom.model import MultinomialModel
+from broomish.models.rq.model import QuantileModel, QuantileModels, QuantileRegression
+from broomish.models.rq.plots import plot_quantiles
+from broomish.models.rq.verbs import (
+    Summaries,
+    anova_quantiles,
+    augment_quantiles,
+    predict_quantile,
+    summarise_quantiles,
+    tidy_quantiles,
+)
 from broomish.plots.classification import plot_confusion, plot_frame
 from broomish.plots.data import plot_formula, plot_vectors
 from broomish.plots.diagnostic import plot_model
@@ -97,7 +107,13 @@ from broomish.tables.frame_summary import summarise_column, summarise_frame
 from broomish.tidiers.augment import augment_model
 from broomish.tidiers.grouped import glance_groups, tidy_groups
 from broomish.tidiers.means import tidy_estimates, tidy_means_summary, tidy_tukey
-from broomish.tidiers.models import glance_model, glance_summary, tidy_model, tidy_summary
+from broomish.tidiers.models import (
+    glance_model,
+    glance_summary,
+    tidy_columns,
+    tidy_model,
+    tidy_summary,
+)
 from broomish.tidiers.regression_tests import (
     glance_coeftest,
     tidy_coeftest,
@@ -154,6 +170,7 @@ METHODS: dict[Any, dict[Any, Callable[..., Any]]] = {
         **by_name("statsmodels", OTHER_TIDIERS),
         **by_name("scipy", SCIPY_TIDIERS),
     },
+    tidy_columns: {QuantileRegression: tidy_quantiles},
     glance: {
         _MODELS: glance_model,
         Groups: glance_groups,
@@ -167,6 +184,7 @@ METHODS: dict[Any, dict[Any, Callable[..., Any]]] = {
     augment: {
         (FittedModel, Groups, StatsmodelsResults): augment_model,
         ModelFit: augment_fit,
+        QuantileModels: augment_quantiles,
         ChiSquaredTest: augment_chi_squared,
         **by_name("statsmodels", OTHER_AUGMENTS),
     },
@@ -175,6 +193,7 @@ METHODS: dict[Any, dict[Any, Callable[..., Any]]] = {
         MultinomialModel: MultinomialModel.summarised,
         AovModel: AovModel.variance_summary,
         StratifiedModel: StratifiedModel.variance_summary,
+        QuantileRegression: summarise_quantiles,
         Groups: summarise_groups,
         Subsets: summarise_subsets,
         Estimates: summarise_estimates,
@@ -193,8 +212,14 @@ METHODS: dict[Any, dict[Any, Callable[..., Any]]] = {
         (FittedModel, StatsmodelsResults): predict_model,
         ModelFit: predict_fit,
         MixedModel: predict_mixed,
+        QuantileModel: predict_quantile,
     },
-    anova: {(FittedModel, ModelFit): anova_model, MixedModel: anova_mixed, GlsModel: anova_gls},
+    anova: {
+        (FittedModel, ModelFit): anova_model,
+        MixedModel: anova_mixed,
+        GlsModel: anova_gls,
+        QuantileRegression: anova_quantiles,
+    },
     update: {FittedModel: update_model, Groups: update_groups, Estimates: update_estimates},
     contrast: {Estimates: contrast_estimates, EstimatesList: contrast_list},
     pairs: {(Estimates, EstimatesList): pairs_estimates},
@@ -208,6 +233,7 @@ METHODS: dict[Any, dict[Any, Callable[..., Any]]] = {
         (pd.Series, pd.Categorical, np.ndarray, list): plot_vectors,
         (Estimates, EstimatesList): plot_estimates,
         TukeyDifferences: plot_tukey,
+        (QuantileModels, Summaries): plot_quantiles,
         Boot: plot_boot,
         Subsets: plot_subsets,
         ConfusionMatrix: plot_confusion,

@@ -212,3 +212,10 @@ def normal_likelihood(rss: float, n: int, log_weights: float, rank: int) -> Like
     log_variance = math.log(rss / n) if rss else -math.inf
     value = (log_weights - n * (math.log(2 * math.pi) + 1 + log_variance)) / 2
     return Likelihood(float(value), rank + 1, n)
+
+
+def quantile_likelihood(residuals: Array, tau: float, n_parameters: int) -> Likelihood:
+    """Of asymmetric Laplace errors (Koenker and Machado 1999)."""
+    n, loss = len(residuals), float(np.mean(residuals * (tau - (residuals < 0))))
+    value = n * (math.log(tau * (1 - tau)) - 1 - math.log(loss)) if loss else math.inf
+    return Likelihood(value, n_parameters, n)

@@ -43,6 +43,14 @@ class CovarianceFactor(Factorization):
         return np.zeros(matrix.n_rows, dtype=bool)  # a covariance does not tell
 
 
+class RootFactor(CovarianceFactor):
+    """For a square W that is known, and keeps more digits than W'W does."""
+
+    def __init__(self, root: Array) -> None:
+        super().__init__(root.T @ root, len(root))
+        vars(self)["whitening"] = root
+
+
 @dataclass(frozen=True, eq=False)
 class CorrectedFactor(CovarianceFactor):
     """W'W is the inverse of X'X under `weights`, on the columns that `covariance` leaves free.

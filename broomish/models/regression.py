@@ -18,8 +18,8 @@ from broomish.core.arrays import Array
 from broomish.core.errors import BroomishError, listing
 from broomish.linalg.qr import Factorization, QRFactor
 from broomish.text import layout
-from broomish.text.numerals import format_numbers, round_decimal, zap_small
-from broomish.text.tables import coefficient_table
+from broomish.text.numerals import format_numbers, round_decimal
+from broomish.text.tables import coefficient_table, five_numbers
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -102,9 +102,7 @@ class RegressionModel(FormulaModel, Regression):
     def _residual_lines(self, df: int, zapped: bool) -> str:
         residuals = self._fit.deviance_residuals
         if df > 5:
-            quartiles = np.quantile(residuals, [0, 0.25, 0.5, 0.75, 1])
-            cells = format_numbers(zap_small(quartiles, 5) if zapped else quartiles, 4)
-            return layout.named_vector(("Min", "1Q", "Median", "3Q", "Max"), cells)
+            return five_numbers(residuals, zapped)
         if df == 0:
             return f"ALL {self.rank} residuals are 0: no residual degrees of freedom!\n"
         labels = list(map(str, self.cases.labels(self.cases.rows)))

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from pandas.api.types import is_list_like, is_number
 
 from broomish.base.model import FittedModel, as_model
@@ -112,10 +113,13 @@ def _lines(given: Any, slope: float | None) -> list[Line]:
 
 def _fitted_lines(model: FittedModel) -> list[Line]:
     """From the first two coefficients. A fit of several quantiles has a line for each."""
-    own = model.parameters
-    if "probs" in model.prediction_types or not (model.has("predictor") or INTERCEPT in own.names):
+    table = model.coefficients
+    table = pd.DataFrame(table if isinstance(table, pd.DataFrame) else model.flat_coefficients)
+    if "probs" in model.prediction_types or not (
+        INTERCEPT in table.index or model.has("predictor")
+    ):
         raise model.lacks("intercept and slope. Use plot_fit()")
-    rows = {name: own.estimates[np.array(own.names) == name] for name in own.names}
+    rows = dict(zip(table.index, table.to_numpy()))
     intercepts = rows.pop(INTERCEPT, 0)
     if len(rows) > 1:
         warn(

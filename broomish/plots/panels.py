@@ -13,7 +13,7 @@ from scipy import special
 from broomish.base.influence import Influence
 from broomish.base.linear import LinearFit
 from broomish.base.model import FittedModel
-from broomish.core.arrays import Array
+from broomish.core.arrays import Array, weigh
 from broomish.core.errors import listing, warn
 from broomish.plots.quantiles import Line, line_through_quantiles, matching_quantiles
 from broomish.plots.smooth import lowess_line
@@ -98,8 +98,9 @@ class Panels:
 
     def residuals_vs_fitted(self) -> Panel:
         if not self.model.has("influence"):
-            y, name = self.model.residual_values("pearson"), "Pearson residuals"
-            x = self.model.observed - self.model.residual_values("response")
+            residuals, weights = self.model.residual_values("response"), self.model.case_weights
+            x, y = self.model.observed - residuals, weigh(residuals, weights)
+            name = "Residuals" if weights is None else "Weighted residuals"
         elif self.is_glm:
             x, y, name = self.fit.linear, self.fit.pearson_residuals, "Pearson residuals"
         else:

@@ -79,6 +79,12 @@ def without_replacement(stream: Stream, n: int, size: int, reps: int = 1) -> Arr
     return places
 
 
+def by_rounding(stream: Stream, n: int, size: int, reps: int) -> Array:
+    """As `without_replacement`, by the older rule that ``?Random`` calls Rounding."""
+    places = (stream.take(reps * size).reshape(reps, size) * (n - np.arange(size))).astype(int)
+    return np.array([_moved(row, n) for row in places.tolist()])
+
+
 def _places(stream: Stream, n: int, size: int, reps: int) -> Array:
     """For each sample one under n, one under n - 1, and so on, by runs of one number of bits."""
     places = array.array("q")

@@ -86,10 +86,10 @@ def _with_stars(rows: Sequence[str], table: list[tuple[str, list[str]]], p_value
 
 
 def rounded_table(
-    names: Sequence[str], columns: Mapping[str, Array], rows: slice = slice(None)
+    names: Sequence[str], columns: Mapping[str, Array], rows: slice = slice(None), decimals: int = 4
 ) -> str:
-    """Some rows of MASS's table of estimates, whose cells share four decimals and a width."""
-    values = round_decimal(np.array(list(columns.values())), 4)
+    """Some rows of MASS's table of estimates, whose cells share their decimals and a width."""
+    values = round_decimal(np.array(list(columns.values())), decimals)
     cells = np.reshape(format_numbers(values.ravel(), nan="NaN"), values.shape)[:, rows]
     return layout.matrix(names[rows], list(zip(columns, cells.tolist())), flush_right=False)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ from broomish.tidiers.assemble import one_row
 _MEMBERS = {"std.error": "std_errors", "statistic": "statistics", "p.value": "p_values"}
 
 
+@functools.singledispatch
 def tidy_columns(
     x: Any,
     conf_int: bool = False,

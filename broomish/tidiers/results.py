@@ -14,7 +14,7 @@ _ANOVA_COLUMNS = {
     **dict.fromkeys(("F", "F value", "Chisq", "LR Chisq", "LR stat."), "statistic"),
     **dict.fromkeys(("F-value", "L.Ratio"), "statistic"),
     **dict.fromkeys(("Pr(>F)", "Pr(>Chi)", "Pr(>Chisq)", "Pr(Chi)", "p-value"), "p.value"),
-    **dict.fromkeys(("Res.Df", "Resid. Df", "Resid. df"), "df.residual"),
+    **dict.fromkeys(("Res.Df", "Resid. Df", "Resid. df", "Resid Df"), "df.residual"),
     **dict.fromkeys(("Sum Sq", "Sum of Sq"), "sumsq"),
     **dict.fromkeys(("Df", "numDF"), "df"),
     "Mean Sq": "meansq",

@@ -101,7 +101,7 @@ def test_a_misread_file(text, fragments):
         (lambda d: br.glm("flag ~ x", d), ["data="]),
         (lambda d: br.glm("flag ~ x", "binomal", d), ["Did you mean 'binomial'?"]),
         (lambda d: br.glm("w ~ x", "binomial", d), ["between 0 and 1", "factor(w)"]),
-        (lambda d: br.rlm("y ~ x", d, method="MM"), ["'MM' is not supported"]),
+        (lambda d: br.rlm("y ~ x", d, method="S"), ["method", "'MM'"]),
         (lambda d: br.rlm("y ~ x", d, psi="bisquare", k=2), ["use 'c'"]),
         (lambda d: br.linear_reg().set_engine("glmnet"), ["'glmnet' is not supported"]),
         (lambda d: br.logistic_reg().fit("w ~ x", d), ["w"]),

@@ -86,6 +86,7 @@ OWN = {
     "linear_reg": {"mode": "regression"},
     "gls": {"model": "mpg ~ wt", "correlation": br.corAR1(form="~ 1 | cyl")},
     "intervals": {"model": br.gls("mpg ~ wt", D, br.corAR1()), "which": "all"},
+    "rq": {"formula": "mpg ~ wt"},
     "polr": {"formula": "factor(gear) ~ wt"},
     "abline": {"a": LINE, "ax": br.plot("mpg ~ wt", D)},
     "qqPlot": {"x": "mpg ~ am"},

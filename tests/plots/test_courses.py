@@ -31,6 +31,9 @@ def test_a_line_from_any_source(mtcars):
         np.testing.assert_allclose(line, coefficients)
     flat = Drawn(br.abline(br.lm("mpg ~ 1", mtcars), ax=br.plot("mpg ~ wt", mtcars))).slopes
     assert flat == pytest.approx([mtcars["mpg"].mean(), 0])
+    quantiles = br.rq("mpg ~ wt", [0.2, 0.9], mtcars)
+    lines = Drawn(br.abline(quantiles, ax=br.plot("mpg ~ wt", mtcars))).slopes
+    np.testing.assert_allclose(lines, br.coef(quantiles).to_numpy().T.ravel())
     with warns("leaves out 'hp'"):
         br.abline(br.lm("mpg ~ wt + hp", mtcars))
 

@@ -16,6 +16,7 @@ from broomish.adapters.statsmodels.cases import ResultsCases
 from broomish.adapters.statsmodels.design import ExogDesign
 from broomish.adapters.statsmodels.generalized import family_of, family_of_model
 from broomish.adapters.statsmodels.results import AdaptedLinear
+from broomish.base.linear import quantile_likelihood
 from broomish.base.parameters import Likelihood, Parameters
 from broomish.base.prediction import PredictOptions
 from broomish.core.arrays import Array, Columns, weigh
@@ -67,13 +68,6 @@ class Quantile(AdaptedLinear):
             **columns,
             ".tau": np.full(len(self.cases), self.results.q),
         }
-
-
-def quantile_likelihood(residuals: Array, tau: float, n_parameters: int) -> Likelihood:
-    """Of asymmetric Laplace errors (Koenker and Machado 1999)."""
-    n, loss = len(residuals), float(np.mean(residuals * (tau - (residuals < 0))))
-    value = n * (math.log(tau * (1 - tau)) - 1 - math.log(loss)) if loss else math.inf
-    return Likelihood(value, n_parameters, n)
 
 
 class Instrumental(AdaptedLinear):

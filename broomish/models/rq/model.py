@@ -106,7 +106,7 @@ class QuantileModel(QuantileRegression):
         return float(self.fit.residuals @ (self.tau - (self.fit.residuals < 0)))
 
     @property
-    def coefficients(self) -> pd.Series:
+    def flat_coefficients(self) -> pd.Series:
         return pd.Series(self.fit.coefficients, list(self.prepared.design.names), copy=True)
 
     @property
@@ -241,6 +241,11 @@ class QuantileModels(QuantileRegression):
         return pd.DataFrame(self._headed([model.coefficients for model in self.fits]))
 
     @property
+    def flat_coefficients(self) -> pd.Series:
+        table = self.coefficients
+        return pd.Series({f"{i}:{j}": table.at[i, j] for i in table.index for j in table})
+
+    @property
     def residuals(self) -> pd.DataFrame:
         return pd.DataFrame(self._headed([model.residuals for model in self.fits]))
 
@@ -258,8 +263,8 @@ class QuantileModels(QuantileRegression):
     def fitted_rows(self) -> pd.DataFrame:
         return pd.DataFrame(self._headed([model.fitted_rows() for model in self.fits]))
 
-    def residual_values(self, kind: str | None) -> Array:
-        return np.column_stack([model.residual_values(kind) for model in self.fits])
+    def residual_rows(self, kind: str | None) -> pd.DataFrame:
+        return pd.DataFrame(self._headed([model.residual_rows(kind) for model in self.fits]))
 
     def predictions(self, options: PredictOptions, table: Table | None = None) -> Columns:
         if options.needs_variance:

@@ -13,7 +13,7 @@ from broomish.inference.confint import pick_coefficients
 from broomish.linalg.qr import factorize
 from broomish.models.rq.model import QuantileModels
 from broomish.models.rq.verbs import Summaries
-from broomish.plots.canvas import FILL, LINE, POINT, canvas, name_axes
+from broomish.plots.canvas import FILL, LINE, POINT, canvas, name_axes, retitled
 
 
 def plot_quantiles(
@@ -23,8 +23,8 @@ def plot_quantiles(
     ols: bool = True,
     ax: Any = None,
     main: str | None = None,
-    xlab: str = "tau",
-    ylab: str = "",
+    xlab: str | None = None,
+    ylab: str | None = None,
 ) -> Any:
     """A panel for each coefficient, with a line at least squares. A summary adds its intervals."""
     check_level("level", level)
@@ -40,8 +40,8 @@ def plot_quantiles(
         own.plot(model.tau, table.iloc[j], "o-", color=POINT, markersize=4)
         if ols:
             own.axhline(means[j], color=LINE)
-        name_axes(own, main or table.index[j], xlab, ylab)
-    return axes[0].figure.figure
+        name_axes(own, table.index[j], "tau", "")
+    return retitled(axes, main, xlab, ylab)
 
 
 def _least_squares(model: QuantileModels) -> Array:
