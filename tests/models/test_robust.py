@@ -168,7 +168,7 @@ def test_refusals(d, call, cause):
         call(d)
 
 
-@pytest.mark.parametrize("verb", [br.hatvalues, br.plot, br.sigma, br.deviance, br.vcovHC])
+@pytest.mark.parametrize("verb", [br.hatvalues, br.sigma, br.deviance, br.vcovHC])
 def test_least_squares_verbs_refuse(d, verb):
     with refuses("is not supported for rq()"):
         verb(br.rq("y ~ x", data=d))

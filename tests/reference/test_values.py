@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.text import Annotation
 
 import broomish as br
 from tests.reference.calls import check_call, session
@@ -79,5 +80,5 @@ def test_panel_has_rs_points_smooth_and_labels(panel, names):
         (line,) = [line for line in ax.lines if line.get_label() == "_lowess"]
         assert_close(line.get_xdata(), panel["smooth"]["x"])
         assert_close(line.get_ydata(), panel["smooth"]["y"], floor=1e-8)
-    labels = [text.get_text() for text in ax.texts if not text.get_text().startswith(" ")]
+    labels = [text.get_text() for text in ax.texts if isinstance(text, Annotation)]
     assert sorted(labels) == sorted(panel["labels"])
