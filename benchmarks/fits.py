@@ -40,7 +40,7 @@ def statsmodels_all_three(results):
     return statsmodels_table(results)
 
 
-def polars_fit(frame, terms, mode="statistics"):
+def polars_fit(terms, mode="statistics"):
     columns = [pl.col(term) for term in terms if term != "g"]
     if "g" in terms:
         columns += [(pl.col("g") == level).cast(float).alias(f"g{level}") for level in range(1, 20)]
@@ -59,7 +59,7 @@ def linear_jobs(rows, columns, levels=0):
         "fixest": f'coeftable(feols({f}, d))["x1", 1]',
         "statsmodels": lambda: statsmodels_table(smf.ols(f, d).fit()),
         "pyfixest": lambda: pyfixest.feols(f, d).tidy()["Estimate"]["x1"],
-        "polars-ols": lambda: frame.select(polars_fit(frame, terms)).item()["coefficients"][0],
+        "polars-ols": lambda: frame.select(polars_fit(terms)).item()["coefficients"][0],
     }
     if levels:
         absorbed = f.replace("+ g", "| g")
@@ -94,29 +94,41 @@ def reweighted_jobs(rows, columns):
     yield Job(f"Logistic glm + tidy, {rows:,} x {columns}", d, contenders, tolerance=1e-6)
 
 
-def ordinal_jobs(rows, columns):
-    d = make_data(rows, columns)
-    f = "cut(y, c(-Inf, -1, 0, 1, Inf)) ~ " + " + ".join(f"x{j + 1}" for j in range(columns))
-    contenders = {
-        "broomish": lambda: slope(br.tidy(br.polr(f, d))),
-        "MASS": f"tidy(polr({f}, d, Hess = TRUE))$estimate[2]",
-    }
-    # MASS stops its search near the fourth digit.
-    yield Job(f"polr + tidy, {rows:,} x {columns}", d, contenders, tolerance=1e-3)
-
-
-def many_model_jobs():
-    d, f = make_data(100_000, 2, group_size=100), "y ~ x1 + x2"
-    frame = pl.from_pandas(d)
-    by_group = frame.group_by("group", maintain_order=True)
+def grouped_jobs(count, size):
+    d, f = make_data(count * size, 2, group_size=size), "y ~ x1 + x2"
+    by_group, name = (
+        pl.from_pandas(d).group_by("group", maintain_order=True),
+        f"{count:,} groups of {size} rows",
+    )
     contenders = {
         "broomish": lambda: slope(br.tidy(br.lm(f, d, by="group"))),
-        "R with broom": f"group_modify(group_by(d, group), ~ tidy(lm({f}, .x)))$estimate[2]",
         "polars-ols": lambda: np.ravel(
-            by_group.agg(polars_fit(frame, ["x1", "x2"]))["fit"].explode()[0]["coefficients"]
+            by_group.agg(polars_fit(["x1", "x2"]))["fit"].explode()[0]["coefficients"]
         )[0],
     }
-    yield Job("1,000 groups of 100 rows, lm + tidy", d, contenders)
+    if count > 1000:  # R would take minutes
+        yield Job(f"{name}, lm + tidy", d, contenders)
+        return
+    each = "group_modify(group_by(d, group), ~ {})".format
+    yield Job(
+        f"{name}, lm + tidy",
+        d,
+        contenders | {"R with broom": each(f"tidy(lm({f}, .x))") + "$estimate[2]"},
+    )
+    contenders = {
+        "broomish": lambda: br.augment(br.lm(f, d, by="group"))[".cooksd"].iloc[1],
+        "R with broom": each(f"augment(lm({f}, .x))") + "$.cooksd[2]",
+    }
+    yield Job(f"{name}, lm + augment", d, contenders)
+    contenders = {
+        "broomish": lambda: slope(br.tidy(br.glm("hit ~ x1 + x2", "binomial", d, by="group"))),
+        "R with broom": each("tidy(glm(hit ~ x1 + x2, binomial, .x))") + "$estimate[2]",
+    }
+    yield Job(f"{name}, logistic glm + tidy", d, contenders)
+
+
+def bootstrap_jobs():
+    f = "y ~ x1 + x2"
     small = make_data(100, 2)
     contenders = {
         "broomish": lambda: br.tidy(br.bootstrap(br.lm(f, small), seed=1)).eval("estimate + bias")[
@@ -129,14 +141,14 @@ def many_model_jobs():
 
 
 def jobs():
-    yield from linear_jobs(100, 2)
-    yield from linear_jobs(100_000, 10)
-    yield from linear_jobs(1_000_000, 10, levels=20)
-    yield from reweighted_jobs(100, 2)
-    yield from reweighted_jobs(100_000, 10)
-    yield from ordinal_jobs(100, 2)
-    yield from ordinal_jobs(100_000, 10)
-    yield from many_model_jobs()
+    yield from linear_jobs(120, 2)
+    yield from linear_jobs(150_000, 8)
+    yield from linear_jobs(800_000, 7, levels=20)
+    yield from reweighted_jobs(120, 2)
+    yield from reweighted_jobs(150_000, 8)
+    yield from grouped_jobs(1000, 100)
+    yield from grouped_jobs(100_000, 20)
+    yield from bootstrap_jobs()
 
 
 def take_turns(r, contenders):

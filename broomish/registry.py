@@ -105,7 +105,13 @@ from broomish.resampling.infer.specification import Specification, hypothesize_s
 from broomish.resampling.permutation import PermutationTest
 from broomish.tables.frame_summary import summarise_column, summarise_frame
 from broomish.tidiers.augment import augment_model
-from broomish.tidiers.grouped import glance_groups, tidy_groups
+from broomish.tidiers.grouped import (
+    augment_groups,
+    confint_groups,
+    glance_groups,
+    predict_groups,
+    tidy_groups,
+)
 from broomish.tidiers.means import tidy_estimates, tidy_means_summary, tidy_tukey
 from broomish.tidiers.models import (
     glance_model,
@@ -182,7 +188,8 @@ METHODS: dict[Any, dict[Any, Callable[..., Any]]] = {
         **by_name("scipy", SCIPY_GLANCES),
     },
     augment: {
-        (FittedModel, Groups, StatsmodelsResults): augment_model,
+        (FittedModel, StatsmodelsResults): augment_model,
+        Groups: augment_groups,
         ModelFit: augment_fit,
         QuantileModels: augment_quantiles,
         ChiSquaredTest: augment_chi_squared,
@@ -203,6 +210,7 @@ METHODS: dict[Any, dict[Any, Callable[..., Any]]] = {
     },
     confint: {
         (*_MODELS, Margins): confint_model,
+        Groups: confint_groups,
         MixedModel: confint_mixed,
         CoefficientTests: confint_coeftest,
         Estimates: confint_estimates,
@@ -211,6 +219,7 @@ METHODS: dict[Any, dict[Any, Callable[..., Any]]] = {
     predict: {
         (FittedModel, StatsmodelsResults): predict_model,
         ModelFit: predict_fit,
+        Groups: predict_groups,
         MixedModel: predict_mixed,
         QuantileModel: predict_quantile,
     },

@@ -35,13 +35,13 @@ class Influence:
     def sigma(self) -> Array:
         """The residual standard deviation without the row."""
         fit = self.fit
-        if fit.df_residual <= 1:
-            return np.full(len(self.hat), np.nan if fit.df_residual else 0.0)
+        if not np.any(fit.df_residual):
+            return np.zeros(len(self.hat))
         removed = np.where(self.hat < 1, fit.deviance_residuals**2 / self.one_minus_hat, 0)
         rest = fit.deviance - removed
         # A glm's one-step approximation can overshoot; below zero by less is rounding.
         rest = np.where(rest < -1e-12 * fit.deviance, np.nan, np.maximum(rest, 0))
-        return np.sqrt(rest / (fit.df_residual - 1))
+        return np.sqrt(rest / np.where(fit.df_residual > 1, fit.df_residual - 1, np.nan))
 
     @np.errstate(all="ignore")
     def standardized(self, pearson: bool = False) -> Array:

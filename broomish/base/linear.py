@@ -15,7 +15,7 @@ import numpy as np
 from scipy import special
 
 from broomish.base.parameters import Likelihood
-from broomish.core.arrays import EPSILON, Array, Record, weigh
+from broomish.core.arrays import EPSILON, Array, Record, as_float, weigh
 from broomish.linalg.matrix import Matrix
 from broomish.linalg.qr import Factorization
 
@@ -99,7 +99,7 @@ class LinearFit(Record, ABC):
         if self.hat_weights is not None:
             hat *= self.hat_weights
         # Rounding grows with the condition number, and must not hide a leverage of exactly 1.
-        hat[hat > 1 - 20 * EPSILON * min(self.factor.condition, 1e8)] = 1
+        hat[hat > 1 - 20 * EPSILON * np.minimum(self.factor.condition, 1e8)] = 1
         return hat
 
     def kept_columns(self, weighted: bool = False) -> Array:
@@ -171,7 +171,7 @@ class LeastSquaresFit(IdentityFit):
     @property
     def working_residuals(self) -> Array:
         residuals = super().working_residuals
-        if self.df_residual == 0:
+        if np.ndim(self.df_residual) == 0 and self.df_residual == 0:
             residuals[self.carrying_weight] = 0
         return residuals
 
@@ -180,12 +180,12 @@ class LeastSquaresFit(IdentityFit):
         """From the sum of squares that the columns after the intercept account for."""
         if (df := self.rank - has_intercept) == 0:
             return OverallFit(0.0, 0.0, math.nan, math.nan, 0)
-        total = np.float64(explained + self.deviance)
+        total = np.add(explained, self.deviance)
         adjusted = 1 - self.dispersion / (total / (self.nobs - has_intercept))
-        statistic = np.float64(explained) / df / self.dispersion
+        statistic = np.divide(explained, df) / self.dispersion
         p_value = special.fdtrc(df, self.df_residual, statistic)
-        return OverallFit(
-            float(explained / total), float(adjusted), float(statistic), float(p_value), df
+        return OverallFit._make(
+            [*map(as_float, (explained / total, adjusted, statistic, p_value)), df]
         )
 
     def glance_row(self, overall: OverallFit) -> dict[str, Any]:
@@ -209,9 +209,9 @@ def less_offset(y: Array, offset: Array | None) -> Array:
 
 def normal_likelihood(rss: float, n: int, log_weights: float, rank: int) -> Likelihood:
     """`log_weights` is the sum of those of the n cases. The variance counts as a parameter."""
-    log_variance = math.log(rss / n) if rss else -math.inf
-    value = (log_weights - n * (math.log(2 * math.pi) + 1 + log_variance)) / 2
-    return Likelihood(float(value), rank + 1, n)
+    with np.errstate(divide="ignore"):
+        value = (log_weights - n * (math.log(2 * math.pi) + 1 + np.log(rss / n))) / 2
+    return Likelihood(as_float(value), rank + 1, n)
 
 
 def quantile_likelihood(residuals: Array, tau: float, n_parameters: int) -> Likelihood:

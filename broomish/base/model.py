@@ -28,6 +28,7 @@ from broomish.formula.design import INTERCEPT
 from broomish.inputs.cases import Cases
 from broomish.inputs.table import Table
 from broomish.linalg.covariance import CovarianceFactor
+from broomish.linalg.stacks import Stack, stacks
 from broomish.probability.stream import Stream
 from broomish.probability.variates import normal_responses
 
@@ -39,6 +40,16 @@ if TYPE_CHECKING:
 class Resampler(NamedTuple):
     cases: Array  # the row of each case that may be drawn
     refit: Callable[[Array], Array]  # the estimates from any rows, with NaN where they have none
+    # The same for many sets of rows at once, with NaN for any set that is left to `refit`.
+    refit_stack: Callable[[Stack], Array] | None = None
+
+    def stacked(self, rows: Array, sizes: Array, width: int) -> Array:
+        """What `refit_stack` can estimate, for sets that lie one after another in `rows`."""
+        estimates = np.full((len(sizes), width), np.nan)
+        if self.refit_stack is not None:
+            for stack in stacks(rows, sizes, width):
+                estimates[stack.members] = self.refit_stack(stack)
+        return estimates
 
     @classmethod
     def of_rows(cls, weights: Array, refit: Callable[[Array], Array]) -> Resampler:

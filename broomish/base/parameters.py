@@ -27,6 +27,14 @@ def critical_value(alpha: float, df: float) -> float:
     return -float(special.ndtri(alpha / 2) if math.isinf(df) else lower_t_quantile(alpha / 2, df))
 
 
+def critical_values(alpha: float, df: Any) -> Any:
+    """As `critical_value`, for one `df` or an array of them."""
+    if np.ndim(df) == 0:
+        return critical_value(alpha, df)
+    distinct, places = np.unique(df, return_inverse=True)
+    return np.array([critical_value(alpha, own) for own in distinct.tolist()])[places]
+
+
 def t_tail(t: Any, df: Any) -> Array:
     """The chance of a larger t, or z where `df` is infinite."""
     return np.where(np.isinf(df), special.ndtr(-t), special.stdtr(df, -t))
@@ -107,7 +115,7 @@ class Parameters:
 
     def interval(self, level: float) -> tuple[Array, Array]:
         """The Wald limits."""
-        margin = critical_value(1 - level, self.df) * self.std_errors
+        margin = critical_values(1 - level, self.df) * self.std_errors
         return self.estimates - margin, self.estimates + margin
 
 
@@ -124,7 +132,7 @@ class Likelihood(NamedTuple):
 
     @property
     def bic(self) -> float:
-        return self.criterion(math.log(self.n))
+        return self.criterion(np.log(self.n) if np.ndim(self.n) else math.log(self.n))
 
     def glance_columns(self) -> dict[str, float]:
         return {"logLik": self.value, "AIC": self.criterion(), "BIC": self.bic}

@@ -9,7 +9,7 @@ from typing import Protocol
 import numpy as np
 import pandas as pd
 
-from broomish.base.parameters import critical_value
+from broomish.base.parameters import critical_values
 from broomish.core.arrays import Array, Columns
 from broomish.core.checks import choose
 from broomish.core.errors import BroomishError, listing, warn
@@ -99,7 +99,7 @@ class LinearPredictor:
         if options.interval == "prediction":
             spread = np.sqrt(spread**2 + self._error_variance(options.weights))
         df = self.df if options.df is None else options.df
-        margin = critical_value(1 - options.level, df) * spread
+        margin = critical_values(1 - options.level, df) * spread
         return {"lwr": linear - margin, "upr": linear + margin}
 
     def predict_new(self, rows: NewRows, labels: pd.Index, options: PredictOptions) -> Columns:

@@ -39,7 +39,7 @@ def update_model(x: FittedModel, formula: str | None = None, **changes: Any) -> 
 
 
 def update_groups(x: Groups[FittedModel], formula: str | None = None, **changes: Any) -> Any:
-    return _update(x.call, next(iter(x.values())), formula, {"by": x.by, **changes})
+    return _update(x.call, x.first, formula, {"by": x.by, **changes})
 
 
 def refit_rows(model: FittedModel, positions: Array) -> Any:

@@ -33,6 +33,11 @@ def members_of(codes: Array) -> list[Array]:
     return np.split(order, np.flatnonzero(np.diff(codes[order])) + 1) if len(codes) else []
 
 
+def as_float(value: Any) -> Any:
+    """Python's own float for a single number, which prints plainly. An array stays as it is."""
+    return value if np.ndim(value) else float(value)
+
+
 def weigh(values: Array, weights: Array | None) -> Array:
     """Scale each row so that plain least squares becomes weighted least squares."""
     return values if weights is None else values * np.sqrt(weights)

@@ -22,7 +22,7 @@ class ModelMatrix(Matrix):
     def __post_init__(self) -> None:
         self.width = sum(len(block.names) for block in self.blocks)
 
-    def fill(self, out: Array, rows: slice) -> None:
+    def fill(self, out: Array, rows: slice | Array) -> None:
         start = 0
         for parts, names, _ in self.blocks:
             target = out[start : start + len(names)]
@@ -38,7 +38,7 @@ class ModelMatrix(Matrix):
                     crossed = crossed.reshape(-1, out.shape[1])
                 target[...] = crossed
 
-    def _columns(self, part: Part, rows: slice, out: Array | None = None) -> Array:
+    def _columns(self, part: Part, rows: slice | Array, out: Array | None = None) -> Array:
         values = self.predictors[part.label].values[rows]
         if part.coding is None:
             return values.T if values.ndim == 2 else values[None]

@@ -33,7 +33,7 @@ class Matrix:
     n_rows: int
     width: int
 
-    def fill(self, out: Array, rows: slice) -> None:
+    def fill(self, out: Array, rows: slice | Array) -> None:
         raise NotImplementedError
 
     def chunks(self, spare: int = 0) -> Iterator[tuple[slice, Array]]:
@@ -86,7 +86,7 @@ class Dense(Matrix):
         self.columns = columns
         self.width, self.n_rows = columns.shape
 
-    def fill(self, out: Array, rows: slice) -> None:
+    def fill(self, out: Array, rows: slice | Array) -> None:
         out[...] = self.columns[:, rows]
 
     def times(self, coefficients: Array) -> Array:

@@ -17,6 +17,7 @@ from broomish.base.regression import Regression
 from broomish.core.arrays import Array
 from broomish.core.errors import BroomishError, listing
 from broomish.linalg.qr import Factorization, QRFactor
+from broomish.linalg.stacks import Stack
 from broomish.text import layout
 from broomish.text.numerals import format_numbers, round_decimal
 from broomish.text.tables import coefficient_table, five_numbers
@@ -66,9 +67,13 @@ class RegressionModel(FormulaModel, Regression):
         ]
         return f"\nCorrelation of Coefficients:\n{layout.matrix(names[1:], columns, False)}"
 
-    def _resampler(self, refit: Callable[[Array], Array]) -> Resampler:
+    def _resampler(
+        self, refit: Callable[[Array], Array], refit_stack: Callable[[Stack], Array] | None = None
+    ) -> Resampler:
         weights = self.case_weights
-        return Resampler.of_rows(np.ones(len(self.observed)) if weights is None else weights, refit)
+        own = Resampler.of_rows(np.ones(len(self.observed)) if weights is None else weights, refit)
+        is_full_rank = 0 < self.rank == self._fit.matrix.width
+        return own._replace(refit_stack=refit_stack) if is_full_rank else own
 
     def _parameters(self, factor: Factorization, dispersion: float, df: float) -> Parameters:
         covariance = factor.with_aliased(dispersion * factor.unscaled_covariance())

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from broomish.base.model import FittedModel
-from broomish.base.parameters import critical_value
+from broomish.base.parameters import critical_values
 from broomish.base.prediction import PredictOptions
 from broomish.core import limits
 from broomish.core.arrays import Array, Columns, members_of
@@ -158,8 +158,7 @@ class Effect:
                 )
             columns |= self.model.predictor.limits(fit, errors, options)
         elif options.interval == "confidence":
-            df = np.where(np.isnan(df), np.inf, df)
-            margin = errors * [critical_value(1 - options.level, own) for own in df]
+            margin = errors * critical_values(1 - options.level, np.where(np.isnan(df), np.inf, df))
             columns |= {"lwr": fit - margin, "upr": fit + margin}
         return {
             k: own if basis.link is None else basis.link.mean(own) for k, own in columns.items()

@@ -83,15 +83,17 @@ def bootstrap(model: Any, reps: int = 1000, seed: Any = None) -> Bootstrap:
     1   wt      -7.0       -4.0
     """
     fit = as_model(model)
-    generator, (cases, refit) = seeded_generator(reps, seed), fit.resampler()
-    estimates = fit.parameters.estimates
+    generator, resampler = seeded_generator(reps, seed), fit.resampler()
+    cases, estimates = resampler.cases, fit.parameters.estimates
     limits.HELD.check(reps * len(estimates), "The table of replicates")
     draws = np.full((reps, len(estimates)), np.nan)
-    for batch in batches(reps, len(cases)):
+    for batch in batches(reps, len(cases), 1024 if resampler.refit_stack else 32):
         samples = cases[generator.integers(len(cases), size=(len(batch), len(cases)))]
-        for rep, rows in zip(batch, samples):
+        own = draws[batch.start : batch.stop]
+        own[:] = resampler.stacked(samples.ravel(), np.full(len(batch), len(cases)), len(estimates))
+        for rep in np.flatnonzero(np.isnan(own).any(axis=1)):
             with contextlib.suppress(BroomishError):
-                draws[rep] = refit(rows)
+                own[rep] = resampler.refit(samples[rep])
     if incomplete := int(np.isnan(draws[:, ~np.isnan(estimates)]).any(axis=1).sum()):
         warn(
             f"{incomplete} of {reps} resamples could not estimate every coefficient, as when a "

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,7 +24,9 @@ from broomish.inputs.frames import as_frame
 from broomish.inputs.table import Table
 from broomish.probability.sampling import sample_positions
 from broomish.probability.stream import drawing
-from broomish.resampling.replicates import one_by_one
+from broomish.resampling.replicates import batches
+
+_RESPONSE = PredictOptions("response")
 
 
 @dataclass(frozen=True)
@@ -76,15 +79,31 @@ def cv_glm(data: Any, glmfit: Any, cost: Any = None, K: int | None = None) -> Cr
             raise BroomishError(f"cost must give one number, not {shown(value)}.")
         return float(value)
 
-    table, options, groups = Table(frame), PredictOptions("response"), members_of(folds)
-    error, optimism = 0.0, score(y, model.predict_fitted(options)["fit"])
-    for fold in one_by_one(len(groups), n):
-        held = groups[fold]
-        refitted = refit_afresh(model, np.delete(np.arange(n), held))
-        predicted = refitted.predict_new(table, options)["fit"]
+    error, optimism = 0.0, score(y, model.predict_fitted(_RESPONSE)["fit"])
+    for held, predicted in _predictions_without(model, Table(frame), members_of(folds)):
         error += len(held) / n * score(y[held], predicted[held])
         optimism -= len(held) / n * score(y, predicted)
     return CrossValidation(k, np.array([error, error + optimism]))
+
+
+def _predictions_without(
+    model: FittedModel, table: Table, folds: Sequence[Array]
+) -> Iterator[tuple[Array, Array]]:
+    """Each fold, with the predictions for all the rows from the fit to the other folds."""
+    n, fit, link = len(table), model.influence.fit, model.predictor.link
+    resampler = model.resampler() if _keeps_its_span(model.prepared) else None
+    for batch in batches(len(folds), n, 256):
+        kept = [np.delete(np.arange(n), folds[fold]) for fold in batch]
+        estimates = np.full((len(kept), fit.matrix.width), np.nan)
+        if resampler:
+            sizes = np.array(list(map(len, kept)))
+            estimates = resampler.stacked(np.concatenate(kept), sizes, fit.matrix.width)
+        for fold, rows, own in zip(batch, kept, estimates):
+            if np.isnan(own).any() or not len(own):
+                yield folds[fold], refit_afresh(model, rows).predict_new(table, _RESPONSE)["fit"]
+            else:
+                linear = fit.matrix.times(own) + (0 if fit.offset is None else fit.offset)
+                yield folds[fold], link.mean(linear) if link else linear
 
 
 def _require_fitted_to(model: FittedModel, frame: pd.DataFrame) -> None:

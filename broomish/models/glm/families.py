@@ -140,13 +140,14 @@ class Family:
             return eta
         return np.where(np.abs(eta) > limit, np.copysign(40, eta), eta)
 
-    def allows(self, eta: Array, mu: Array) -> bool:
-        if self.link == "log" and not eta.min() > -math.inf:
-            return False
-        if self.link in ("sqrt", "1/mu^2") and not eta.min() > 0:
-            return False
+    def allows(self, eta: Array, mu: Array) -> Any:
+        """Whether these are valid for the family: one answer for each row of a stack."""
         low = -math.inf if self.family == "gaussian" else 0
-        return bool(low < mu.min() and mu.max() < (1 if self.is_binomial else math.inf))
+        is_valid = (low < mu.min(axis=-1)) & (
+            mu.max(axis=-1) < (1 if self.is_binomial else math.inf)
+        )
+        floor = {"log": -math.inf, "sqrt": 0, "1/mu^2": 0}.get(self.link)
+        return is_valid if floor is None else is_valid & (eta.min(axis=-1) > floor)
 
     def deviance(self, y: Array, mu: Array, weights: Array | None) -> float:
         return float(self.distribution.deviance(y, mu, 1.0 if weights is None else weights))

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -105,7 +105,7 @@ class IRLS:
                 coefficients, point = self._shortened(x, start, coefficients, math.inf)
                 halved = True
             start, lowest = coefficients, min(lowest, point.deviance)
-            converged = _change(before, point.deviance) < self.epsilon or x.width == 0
+            converged = relative_change(before, point.deviance) < self.epsilon or x.width == 0
             result = IRLSResult(
                 factor, start, point, weights, steps if x.width else 0, converged, halved
             )
@@ -127,7 +127,7 @@ class IRLS:
             (factor, weights), before = step, point.deviance
             stride = np.abs(x.times((target := factor.solve()) - start)).max()
             start, point = self._shortened(x, start, target, before)
-            if _change(before, point.deviance) < self.epsilon / 1e5:
+            if relative_change(before, point.deviance) < self.epsilon / 1e5:
                 # Under separation or at a boundary the deviance settles, but the steps stay long.
                 is_maximum = stride < 1e-3 * (
                     np.abs(point.eta).max() if self.family.has_units else 1
@@ -161,18 +161,20 @@ class IRLS:
         weights: Array = slope**2 / self.family.distribution.variance(point.mu)
         return weights if self.outcome.weights is None else weights * self.outcome.weights
 
+    def linearised(self, point: Point) -> tuple[Array, Array]:
+        """The working response, less any offset, and its weights."""
+        slope = self.family.slope(point.eta)
+        working = point.eta + (self.outcome.y - point.mu) / slope
+        return less_offset(working, self.offset), self.working_weights(point, slope)
+
     def _step(self, x: Matrix, point: Point) -> tuple[QRFactor, Array] | None:
         """One weighted fit to the working response, with its weights. None if they overflow."""
-        slope = self.family.slope(point.eta)
-        weights = self.working_weights(point, slope)
-        working = point.eta + (self.outcome.y - point.mu) / slope
-        if self.offset is not None:
-            working -= self.offset
+        working, weights = self.linearised(point)
         try:
             return factorize(x, working, weights, self.tolerance), weights
         except BroomishError:
             return None
 
 
-def _change(before: float, after: float) -> float:
+def relative_change(before: Any, after: Any) -> Any:
     return abs(after - before) / (abs(after) + 0.1)

@@ -29,12 +29,14 @@ from broomish.formula.row_options import RowOptions
 from broomish.inference.profile import profile_intervals
 from broomish.inputs.convert import measurements
 from broomish.linalg.matrix import Dense
+from broomish.linalg.stacks import Stack
 from broomish.models.glm.control import stopping_rule
 from broomish.models.glm.families import Family, gaussian
 from broomish.models.glm.fit import GLMFit, GLMInfluence
 from broomish.models.glm.irls import DEFAULT_MAXIT, IRLS, IRLSResult
 from broomish.models.glm.outcome import read_outcome
 from broomish.models.glm.separation import warn_of_pure_levels
+from broomish.models.glm.stacked import fit_stacked, score_stack
 from broomish.models.glm.submodels import Deviances
 from broomish.models.regression import RegressionModel
 from broomish.probability.stream import Stream
@@ -209,7 +211,10 @@ class GeneralizedModel(RegressionModel):
             result = self._refit(fit.irls.on_rows(rows), Dense(x.take(rows, axis=1)), start)
             return fit.factor.with_aliased(result.factor.estimable(result.coefficients))
 
-        return self._resampler(refit)
+        def refit_stack(stack: Stack) -> Array:
+            return score_stack(fit.irls, stack, x.take(stack.rows, axis=1)).solutions.coefficients
+
+        return self._resampler(refit, refit_stack if given is None else None)
 
     def _refit(self, irls: IRLS, x: Dense, start: Array | None) -> IRLSResult:
         return irls.fit(x, start)
@@ -321,7 +326,8 @@ def glm(
     settings = Settings(Family.of(family), read_start(start), epsilon, maxit, copy.copy(control))
     rows = RowOptions.of(subset, weights, offset, na_action)
     call = ModelCall.of(glm, _ARGUMENTS, formula, data, rows, contrasts, settings)
-    return fit_call(call, partial(_fit, settings=settings, **rule), by, env)
+    stacked = partial(fit_stacked, family=settings.family, **rule) if start is None else None
+    return fit_call(call, partial(_fit, settings=settings, **rule), by, env, fit_stacked=stacked)
 
 
 def _fit(prepared: ModelData, settings: Settings, epsilon: float, maxit: int) -> GeneralizedModel:

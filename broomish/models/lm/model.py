@@ -26,7 +26,9 @@ from broomish.formula.frame import numeric_response
 from broomish.formula.row_options import RowOptions
 from broomish.linalg.matrix import Dense
 from broomish.linalg.qr import DEFAULT_TOL, QRFactor, factorize
+from broomish.linalg.stacks import Stack, solve_stack
 from broomish.models.lm.ols import OLSParameters
+from broomish.models.lm.stacked import fit_stacked
 from broomish.models.regression import RegressionModel
 from broomish.text.numerals import format_general, format_significant
 from broomish.text.p_values import format_p_values
@@ -89,7 +91,11 @@ class LinearModel(RegressionModel):
             factor = factorize(Dense(x.take(rows, axis=1)), y[rows], tol=tol)
             return fit.factor.with_aliased(factor.estimable(factor.solve()))
 
-        return self._resampler(refit)
+        def refit_stack(stack: Stack) -> Array:
+            solved = solve_stack(x.take(stack.rows, axis=1), y[stack.rows], stack.present, tol)
+            return np.where(solved.is_regular[:, None], solved.coefficients, np.nan)
+
+        return self._resampler(refit, refit_stack)
 
     @cached_property
     def results(self) -> Any:
@@ -218,7 +224,7 @@ def lm(
     settings = Settings(tol)
     call = ModelCall.of(lm, _ARGUMENTS, formula, data, rows, contrasts, settings)
     fit = partial(fit_least_squares, settings=settings)
-    return fit_call(call, fit, by, env, fit_group=partial(fit, by_ols=False))
+    return fit_call(call, fit, by, env, partial(fit, by_ols=False), partial(fit_stacked, tol=tol))
 
 
 def fit_least_squares(prepared: ModelData, settings: Settings, by_ols: bool = True) -> LinearModel:

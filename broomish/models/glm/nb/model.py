@@ -15,6 +15,7 @@ from broomish.base.anova_table import AnovaTable, Column
 from broomish.base.call import ModelCall
 from broomish.base.data import ModelData
 from broomish.base.grouped import By, Groups, fit_call
+from broomish.base.model import Resampler
 from broomish.base.parameters import Likelihood, Parameters
 from broomish.base.submodels import Submodels
 from broomish.comparison.likelihoods import ratio_table
@@ -94,6 +95,9 @@ class NegativeBinomialModel(GeneralizedModel):
 
     def submodels(self, wider: ModelData | None = None) -> Submodels:
         return _HeldTheta(self, wider, self._fit)
+
+    def resampler(self) -> Resampler:
+        return super().resampler()._replace(refit_stack=None)  # each resample has its own theta
 
     def _refit(self, irls: IRLS, x: Dense, start: Array | None) -> IRLSResult:
         return _fit_both(irls, x, start, self.theta)[-1]
