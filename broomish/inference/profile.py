@@ -33,6 +33,8 @@ from the one before. As a generator, it is spared the fits beyond the last that 
 _TAIL_SHARE = 1 / 4  # the profile aims past the limits, to where this share of the tails is left
 _STEPS_TO_REACH = 5  # how many steps that would take if the deviance were quadratic
 _MOST_STEPS = 9  # on each side
+_MOST_CURVED_STEPS = 100  # from ?profile.nls
+_LEAST_GAIN = 0.1  # a step that adds less to the root shows that the profile has levelled off
 _SPLINE_DENSITY = 3  # points on the spline for each point of the profile
 _DEVIANCE_NOISE = 1e-3  # a fall of up to this much is put down to the fits' own tolerance
 
@@ -54,25 +56,66 @@ def profile_interval(
     below, above = (_roots(rises(estimate + side * distances), reach) for side in (-1, 1))
     signed_roots = np.concatenate([-below[::-1], [0], above])
     steps = np.arange(-len(below), len(above) + 1)
-    grid, curve = interpolate(steps, signed_roots, _SPLINE_DENSITY * len(steps))
-
-    cutoff = critical_value(1 - level, math.inf)
-    rising = np.argsort(curve)  # the spline wiggles where the likelihood is flat
-    limits = np.interp([-cutoff, cutoff], curve[rising], grid[rising], math.nan, math.nan)
-    low, high = estimate + step * limits
+    low, high = estimate + step * _crossings(steps, signed_roots, level, math.inf)
     return float(low), float(high)
+
+
+def curved_profile_interval(
+    estimate: float,
+    std_error: float,
+    level: float,
+    df: float,
+    new_side: Callable[[], Callable[[float], float]],
+) -> tuple[float, float]:
+    """The limits for a parameter of a nonlinear curve, whose profile may be far from straight.
+
+    Each step is scaled by how much the last one gained, and the cut-off is t's. `new_side` makes a
+    function from a value to the rise in deviance there, or to NaN if there is no fit.
+    """
+    reach = critical_value((1 - level) * _TAIL_SHARE, df)
+    wanted, points = reach / _STEPS_TO_REACH, [(0.0, 0.0)]
+    for side in (-1, 1) if std_error > 0 else ():
+        rise, distance, root, step = new_side(), 0.0, 0.0, wanted
+        for _ in range(_MOST_CURVED_STEPS):
+            distance += step
+            before, root = (
+                root,
+                _root(rise(estimate + side * distance * std_error), "another start"),
+            )
+            if not root - before > _LEAST_GAIN:
+                break
+            points.append((side * distance, side * root))
+            if root > reach:
+                break
+            step *= wanted / (root - before)
+    if len(points) == 1:
+        return math.nan, math.nan
+    distances, roots = np.transpose(sorted(points))
+    low, high = estimate + std_error * _crossings(distances, roots, level, df)
+    return float(low), float(high)
+
+
+def _crossings(places: Array, signed_roots: Array, level: float, df: float) -> Array:
+    grid, curve = interpolate(places, signed_roots, _SPLINE_DENSITY * len(places))
+    cutoff = critical_value(1 - level, df)
+    rising = np.argsort(curve)  # the spline wiggles where the likelihood is flat
+    return np.interp([-cutoff, cutoff], curve[rising], grid[rising], math.nan, math.nan)
+
+
+def _root(rise: float, remedy: str) -> float:
+    if rise < -_DEVIANCE_NOISE:
+        raise BroomishError(
+            "Profiling has found a better solution, so the fit had not converged. Fit it "
+            f"again with {remedy}."
+        )
+    return math.sqrt(max(rise, 0))
 
 
 def _roots(rises: Iterable[float], reach: float) -> Array:
     """The square roots of the rises, as far as the first that gets to `reach`."""
     roots = []
     for rise in rises:
-        if rise < -_DEVIANCE_NOISE:
-            raise BroomishError(
-                "Profiling has found a better solution, so the fit had not converged. Fit it "
-                "again with a larger maxit."
-            )
-        roots.append(math.sqrt(max(rise, 0)))
+        roots.append(_root(rise, "a larger maxit"))
         if roots[-1] >= reach:
             break
     return np.array(roots)

@@ -1,24 +1,114 @@
-"""The lowess line of R's diagnostic plots."""
+"""Cleveland's scatterplot smoother, alone and as the line of R's diagnostic plots."""
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
+import pandas as pd
 
 from broomish.core.arrays import Array
+from broomish.core.checks import check_count, check_positive, public
+from broomish.core.errors import BroomishError
+from broomish.htests.samples import Source, read_pairs
+from broomish.inputs.convert import measurements
+from broomish.inputs.frames import as_frame, is_table
 
 _MOST_POINTS = 50_000
+_EXACT = 1e-7  # residuals this small beside the mean residual are rounding
+
+
+@public
+def lowess(
+    x: Any, y: Any = None, f: float = 2 / 3, iter: int = 3, delta: float | None = None
+) -> pd.DataFrame:
+    """Smooth a scatterplot by robust local lines. R: ``lowess``.
+
+    Parameters
+    ----------
+    x, y : vector
+        Or `x` alone: a frame of two columns, or values to smooth against their positions.
+        Incomplete pairs are dropped.
+    f : float
+        The share of the points that each line is fitted to.
+    iter : int
+        How many times to fit again with outliers weighted down.
+    delta : float, optional
+        Points this close to the last fit are interpolated. By default 1% of the range of `x`.
+
+    Returns
+    -------
+    DataFrame
+        The columns ``x``, in ascending order, and ``y``.
+
+    Examples
+    --------
+    >>> br.lowess(mtcars["wt"], mtcars["mpg"]).head(2).round(2)
+          x      y
+    0  1.51  31.51
+    1  1.62  30.62
+    """
+    check_positive("f", f)
+    check_count("iter", iter, least=0)
+    if delta is not None:
+        check_positive("delta", delta, or_zero=True)
+    x, y = _sorted(*_points(x, y))
+    # statsmodels would give such a neighbourhood its first y, and not their mean.
+    n_near = max(2, int(min(f, 1) * len(x) + 1e-7))
+    if (x[n_near - 1 :] == x[: 1 - n_near]).any():
+        raise BroomishError(
+            f"With f={f:.3g} a whole neighbourhood of {n_near} points has one value of x, so no "
+            "line fits there. Use a larger f, or take the mean of y at each x."
+        )
+    return pd.DataFrame({"x": x, "y": _smoothed(x, y, f, iter, delta) if len(x) > 2 else y})
+
+
+def _points(x: Any, y: Any) -> tuple[Array, Array]:
+    if isinstance(x, str):
+        raise BroomishError("lowess() takes two vectors, as in lowess(d['x'], d['y']).")
+    if y is None and is_table(x):
+        if (frame := as_frame(x, "x")).shape[1] != 2:
+            raise BroomishError(f"x has {frame.shape[1]} columns. Give two, or give x and y.")
+        x, y = frame.iloc[:, 0], frame.iloc[:, 1]
+    elif y is None:
+        y = measurements(x, "x")
+        x = np.arange(1, len(y) + 1)
+    return read_pairs(x, y, Source(None, None, "omit", None))[:2]
 
 
 def lowess_line(x: Array, y: Array, iterations: int) -> tuple[Array, Array]:
-    """R's ``lowess`` with its defaults. Of very many points, evenly spaced ranks of x are used."""
-    from statsmodels.nonparametric.smoothers_lowess import lowess
-
-    order = np.argsort(x, kind="stable")
-    if len(order) > _MOST_POINTS:
-        order = order[np.linspace(0, len(order) - 1, _MOST_POINTS).astype(int)]
-    x, y = x[order], y[order]
+    """With R's defaults. Of very many points, evenly spaced ranks of x are used."""
+    x, y = _sorted(x, y)
+    if len(x) > _MOST_POINTS:
+        ranks = np.linspace(0, len(x) - 1, _MOST_POINTS).astype(int)
+        x, y = x[ranks], y[ranks]
     if len(x) < 3 or x[-1] - x[0] <= 1e-12 * abs(x[0]):
         return np.empty(0), np.empty(0)
-    with np.errstate(all="ignore"):
-        line = lowess(y, x, 2 / 3, iterations, (x[-1] - x[0]) / 100, is_sorted=True)
-    return line[:, 0], line[:, 1]
+    return x, _smoothed(x, y, 2 / 3, iterations, None)
+
+
+def _sorted(x: Array, y: Array) -> tuple[Array, Array]:
+    order = np.argsort(x, kind="stable")
+    return x[order], y[order]
+
+
+@np.errstate(all="ignore")
+def _smoothed(x: Array, y: Array, f: float, iterations: int, delta: float | None) -> Array:
+    from statsmodels.nonparametric.smoothers_lowess import lowess
+
+    # statsmodels' floor under the variance of x suits only some units. These are reached without
+    # rounding, which would decide whether a point is just within delta.
+    width = x[-1] - x[0]
+    origin, unit = x[0] if abs(x[0]) > 2 * width else 0, 2.0 ** (np.frexp(width)[1] - 10)
+    gap = (0.01 * width if delta is None else delta) / unit
+
+    def after(n: int) -> Array:
+        return lowess(y, (x - origin) / unit, min(f, 1), n, gap, is_sorted=True)[:, 1]
+
+    def is_exact(line: Array) -> bool:
+        errors = np.abs(y - line)
+        return bool(np.median(errors) <= _EXACT * errors.mean())
+
+    # As ?lowess says, R stops once most points are fitted exactly: the weights are then noise.
+    line = after(iterations)
+    return next(filter(is_exact, map(after, range(iterations))), line) if is_exact(line) else line

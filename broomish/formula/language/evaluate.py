@@ -222,6 +222,8 @@ class Evaluator:
         if columns and columns[0] is not None:
             picked = _pick_columns(columns[0], x.labels)
             x = matrix(x.values[:, picked], [x.labels[j] for j in picked])
+        if rows is not None and rows.is_factor:  # as in R, it picks by its codes
+            rows = as_numeric(rows)
         return x if rows is None else operators.pick(x, operators.subscript(rows, len(x)))
 
     def subscripted(self, node: Index) -> Vector:

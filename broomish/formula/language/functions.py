@@ -19,7 +19,7 @@ from broomish.core.arrays import Array
 from broomish.core.checks import read_count
 from broomish.core.errors import BroomishError
 from broomish.formula.contrasts import SCHEMES
-from broomish.formula.language import bases, codings, factors
+from broomish.formula.language import bases, codings, curves, factors
 from broomish.formula.language.arguments import count, flag
 from broomish.formula.language.operators import (
     numeric,
@@ -314,6 +314,7 @@ FUNCTIONS: dict[str, Builtin] = {
     "polym": bases.polym,
     "bs": bs,
     "ns": ns,
+    **{name: curves.in_formula(curve) for name, curve in curves.CURVES.items()},
 }
 
 

@@ -1,0 +1,101 @@
+"""What `nls` and `loess` share: a fitted curve that is not a sum of terms."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NoReturn
+
+import numpy as np
+import pandas as pd
+
+from broomish.base.anova_table import AnovaTable
+from broomish.base.data import ModelData
+from broomish.base.formula_model import FormulaModel
+from broomish.base.prediction import PredictOptions
+from broomish.base.submodels import Submodels
+from broomish.core.arrays import Array, Columns
+from broomish.core.checks import choose
+from broomish.core.errors import BroomishError, shown
+
+
+class CurveModel(FormulaModel, ABC):
+    @property
+    @abstractmethod
+    def means(self) -> Array:
+        """The curve's height at each row in use."""
+
+    @abstractmethod
+    def beside(self, others: Sequence[Any]) -> AnovaTable:
+        """R's ``anova`` of this model and others of its kind."""
+
+    @property
+    def observed(self) -> Array:
+        return self.cases.response.values
+
+    @property
+    def case_weights(self) -> Array | None:
+        return self.cases.weights
+
+    @property
+    def prior_weights(self) -> Array:
+        return weights_or_ones(self.prepared)
+
+    @property
+    def residuals(self) -> pd.Series:
+        return self.cases.by_row(self.residual_values(None))
+
+    def fitted_rows(self) -> pd.Series:
+        return self.cases.series(self.means)
+
+    def residual_values(self, kind: str | None) -> Array:
+        errors = self.observed - self.means
+        if choose("type", kind or "response", ("response", "working", "pearson")) == "pearson":
+            return errors * np.sqrt(self.prior_weights) / self.residual_sd
+        return errors
+
+    @property
+    def prediction_types(self) -> tuple[str, ...]:
+        return ("response",)
+
+    def augment_fitted(self, options: PredictOptions, type_residuals: str) -> Columns:
+        residuals = self.residual_values("pearson" if type_residuals == "pearson" else None)
+        return {**super().augment_fitted(options, type_residuals), ".resid": residuals}
+
+    def slope_whitening(self) -> Array:
+        raise self.lacks("linear terms")
+
+    def submodels(self, wider: ModelData | None = None) -> Submodels:
+        return WholeCurves(self, wider)
+
+
+class WholeCurves(Submodels):
+    """Curves can be compared with each other, but have no terms to test one at a time."""
+
+    model: CurveModel
+
+    def comparison_table(self, others: Sequence[Any], test: str | bool | None) -> AnovaTable:
+        choose("test", "F" if test is None else test, ["F"])
+        return self.model.beside([other.model for other in others])
+
+    def _refuse(self, *_: Any, **__: Any) -> NoReturn:
+        raise self.model.lacks("terms to test or drop. Compare two fits with anova(small, large)")
+
+    fit = fit_terms = criterion = change_columns = sequential_table = marginal_table = _refuse
+
+    @property
+    def whole(self) -> NoReturn:
+        self._refuse()
+
+
+def weights_or_ones(prepared: ModelData) -> Array:
+    weights = prepared.frame.weights
+    return np.ones(len(prepared.frame)) if weights is None else weights
+
+
+def read_control(control: Any, checked: Callable[..., dict[str, Any]]) -> dict[str, Any]:
+    """All the settings of a function such as `nls_control`, from a dict of some of them."""
+    control = {} if control is None else control
+    if not (isinstance(control, Mapping) and all(isinstance(key, str) for key in control)):
+        raise BroomishError(f"control={shown(control)} must be a dict, from {checked.__name__}().")
+    return checked(**{key.replace(".", "_"): value for key, value in control.items()})

@@ -1,0 +1,1 @@
+"""Local regression, by the original code of Cleveland, Grosse and Shyu in scikit-misc."""

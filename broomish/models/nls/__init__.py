@@ -1,0 +1,1 @@
+"""Nonlinear least squares, fitted by SciPy's trust-region method."""
