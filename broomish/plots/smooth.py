@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,7 +17,7 @@ from broomish.inputs.convert import measurements
 from broomish.inputs.frames import as_frame, is_table
 
 _MOST_POINTS = 50_000
-_EXACT = 1e-7  # residuals this small beside the mean residual are rounding
+_FEW_NEIGHBOURS = 30  # among more, it is not worth looking for all but one to be outliers
 
 
 @public
@@ -53,14 +55,39 @@ def lowess(
     if delta is not None:
         check_positive("delta", delta, or_zero=True)
     x, y = _sorted(*_points(x, y))
-    # statsmodels would give such a neighbourhood its first y, and not their mean.
+    smooth = partial(_smoothed, x, y, f, delta=delta)
     n_near = max(2, int(min(f, 1) * len(x) + 1e-7))
-    if (x[n_near - 1 :] == x[: 1 - n_near]).any():
+    if len(x) > 1 and _is_starved(x, y, n_near, map(smooth, range(iter))):
         raise BroomishError(
-            f"With f={f:.3g} a whole neighbourhood of {n_near} points has one value of x, so no "
+            f"With f={f:.3g} a neighbourhood of {n_near} points is all ties and outliers, so no "
             "line fits there. Use a larger f, or take the mean of y at each x."
         )
-    return pd.DataFrame({"x": x, "y": _smoothed(x, y, f, iter, delta) if len(x) > 2 else y})
+    return pd.DataFrame({"x": x, "y": smooth(iter) if len(x) > 2 else y})
+
+
+def _is_starved(x: Array, y: Array, n_near: int, earlier_lines: Iterable[Array]) -> bool:
+    """Whether statsmodels would give up on a neighbourhood where R does not, and return a raw y.
+
+    It does if the neighbourhood has no width, or if just one other point in it keeps any weight.
+    """
+    left = np.searchsorted((x[:-n_near] + x[n_near:]) / 2, x)
+    radius = np.maximum(x - x[left], x[left + n_near - 1] - x) * (1 - 1e-4)  # the rim has no weight
+    if not radius.all():
+        return True
+    first, end = np.searchsorted(x, x - radius), np.searchsorted(x, x + radius, "right")
+    for line in earlier_lines if (end - first).min() < _FEW_NEIGHBOURS else ():
+        if _is_exact(errors := np.abs(y - line)):
+            break
+        kept = errors < 6 * np.median(errors)
+        counts = np.append(0, kept.cumsum())
+        if ((counts[end] - counts[first] == 1) & ~kept[np.searchsorted(x, x)]).any():
+            return True
+    return False
+
+
+def _is_exact(errors: Array) -> bool:
+    """Whether most of these absolute residuals are only rounding."""
+    return bool(np.median(errors) <= 1e-7 * errors.mean())
 
 
 def _points(x: Any, y: Any) -> tuple[Array, Array]:
@@ -105,10 +132,7 @@ def _smoothed(x: Array, y: Array, f: float, iterations: int, delta: float | None
     def after(n: int) -> Array:
         return lowess(y, (x - origin) / unit, min(f, 1), n, gap, is_sorted=True)[:, 1]
 
-    def is_exact(line: Array) -> bool:
-        errors = np.abs(y - line)
-        return bool(np.median(errors) <= _EXACT * errors.mean())
-
     # As ?lowess says, R stops once most points are fitted exactly: the weights are then noise.
+    exact = (own for own in map(after, range(iterations)) if _is_exact(np.abs(y - own)))
     line = after(iterations)
-    return next(filter(is_exact, map(after, range(iterations))), line) if is_exact(line) else line
+    return next(exact, line) if _is_exact(np.abs(y - line)) else line

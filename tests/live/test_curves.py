@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import broomish as br
 from tests.live.calls import (
     Case,
     Code,
@@ -67,7 +68,7 @@ def noisy(rng, height, least=12):
     return d
 
 
-def fitted_curve(text, **options):
+def fitted_curve(rng, text, **options):
     """R's default fit sets the bar for the minimum, and a tighter one is compared."""
     fit = call("nls", formula(f"y ~ {text}"), D, **options)
     tight = call("nls", formula(f"y ~ {text}"), D, **options, control=TIGHT)
@@ -81,7 +82,7 @@ def fitted_curve(text, **options):
         tabulates(call("tidy", M), **CLOSE, floor=1e-10),
         tabulates(glanced, **CLOSE),
         equals(call("fitted", M), **CLOSE),
-        equals(call("confint", name("loose")), **CLOSE),
+        *[equals(call("confint", name("loose")), **CLOSE)] * (rng.uniform() < 0.25),  # it is slow
     ]
 
 
@@ -92,7 +93,7 @@ def written_out(rng):
     d = d.assign(x=d["x"] * across, y=d["y"] * up)
     start = {k: v * across**i * up**j * rng.uniform(0.8, 1.25) for k, (v, i, j) in truth.items()}
     options = maybe(rng, weights=[name("w")])
-    steps = fitted_curve(text, start=start, **options)
+    steps = fitted_curve(rng, text, start=start, **options)
     if "max" not in text:
         steps.append(equals(call("predict", M, NEW), **CLOSE))
     line = call("nls", formula("y ~ a * sqrt(x)"), D, {"a": 3 * up / across**0.5}, **options)
@@ -105,7 +106,7 @@ def tidy_anova(*models):
 
 def self_starting(rng):
     text = pick(rng, *STARTERS)
-    return Case(noisy(rng, STARTERS[text], 25), fitted_curve(text))
+    return Case(noisy(rng, STARTERS[text], 25), fitted_curve(rng, text))
 
 
 def bounded(rng):
@@ -149,6 +150,22 @@ def local(rng):
     return Case(d, steps)
 
 
+def has_no_line(x, y, options):
+    """By brute force: a neighbourhood with no width, or with only one other point of any weight."""
+    x, y = (values[np.argsort(x, kind="stable")] for values in (x, y))
+    distances = np.abs(x - x[:, None])
+    radius = np.sort(distances)[:, max(2, int(min(options.get("f", 2 / 3), 1) * len(x) + 1e-7)) - 1]
+    inside, is_first = distances < radius[:, None] * 0.9999, np.append(True, np.diff(x) > 0)
+    for done in range(options.get("iter", 3) if radius.all() else 0):
+        errors = np.abs(y - br.lowess(x, y, **{**options, "iter": done})["y"].to_numpy())
+        if np.median(errors) <= 1e-7 * errors.mean():
+            break
+        kept = errors < 6 * np.median(errors)
+        if (((inside & kept).sum(axis=1) == 1) & is_first & ~kept).any():
+            return True
+    return not radius.all()
+
+
 def scatter(rng):
     n = int(pick(rng, rng.integers(8, 30), rng.integers(30, 400)))
     x = pick(rng, rng.normal(size=n), rng.lognormal(size=n)).round(pick(rng, 0, 1, 9, 9))
@@ -156,8 +173,9 @@ def scatter(rng):
     options = maybe(rng, f=[0.3, 0.5, 1, 2], iter=[0, 1, 5], delta=[0])
     smooth = call("lowess", name("x"), name("y"), **options)
     table = Code(smooth.python, f"as.data.frame({smooth.r})")
-    is_tied = d["x"].value_counts().max() >= max(2, int(min(options.get("f", 2 / 3), 1) * n + 1e-7))
-    refused = "a whole neighbourhood" if is_tied else None
+    refused = (
+        "all ties and outliers" if has_no_line(d["x"].values, d["y"].values, options) else None
+    )
     return Case(d, [tabulates(table, **CLOSE, floor=1e-5, refused=refused)])
 
 

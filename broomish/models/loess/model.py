@@ -83,7 +83,13 @@ class LoessModel(CurveModel):
         statistics, trace = self._control["statistics"], self._control["trace_hat"]
         if trace == "exact":
             limits.EXACT_TRACE.check(self.nobs, "The exact trace of a loess() fit")
-        return self._smoother.statistics(statistics, trace)
+        found = self._smoother.statistics(statistics, trace)
+        if not found.one_delta > 1e-6:
+            raise BroomishError(
+                "This loess() passes through every point, so nothing is left to estimate its "
+                "error from. Use a larger span."
+            )
+        return found
 
     enp = property(attrgetter("_statistics.enp"))
     trace_hat = property(attrgetter("_statistics.trace_hat"))
@@ -366,9 +372,11 @@ def _fit(prepared: ModelData) -> LoessModel:
     names, x = _predictors(prepared)
     divisor = _divisor(names, x) if settings["normalize"] else np.ones((len(x), 1))
     smoother = Smoother(
-        *(x / divisor, weights_or_ones(prepared)),
+        x / divisor,
+        weights_or_ones(prepared),
         *_local_fits(settings, names),
-        *(control["surface"], control["cell"]),
+        surface=control["surface"],
+        cell=control["cell"],
     )
     smoother.check()
     robust = smoother.robust_weights(y, control["iterations"] * (settings["family"] == "symmetric"))

@@ -17,7 +17,6 @@ from broomish.core import limits
 from broomish.core.arrays import Array
 from broomish.core.errors import BroomishError
 
-_FEW_ROWS = 100  # below this the exact trace is free, and the approximate one may pass n
 _CELLS_AT_ONCE = 20_000_000  # standard errors hold a number for each new row and fitted row
 _REMEDY = "Use a larger span or degree=1, or fit a predictor with few values by lm()."
 
@@ -40,6 +39,11 @@ def trimmed_sd(x: Array) -> Array:
     """Of each row, without the tenth at either end."""
     cut = math.ceil(x.shape[1] / 10)
     return np.sort(x)[:, cut:-cut].std(axis=1, ddof=1)
+
+
+def _affordable(n_rows: int) -> str:
+    """For few rows exact statistics are free, and approximate ones may be impossible values."""
+    return "exact" if n_rows < 100 else "approximate"
 
 
 def _by_columns(x: Array) -> Array:
@@ -84,9 +88,8 @@ class Smoother:
                 "loess() needs the scikit-misc package. Install it with: pip install "
                 "'broomish[loess]'. lowess() works without it."
             ) from None
-        trace = "exact" if len(y) < _FEW_ROWS else "approximate"
         own = {k: v for k, v in vars(self).items() if k not in ("x", "weights")}
-        options = {**own, "trace_hat": trace, **options}
+        options = {**own, "trace_hat": _affordable(len(y)), **options}
         fit = loess(_by_columns(self.x), y.copy(), self.weights.copy(), normalize=False, **options)
         _attempt(fit.fit)
         return fit
@@ -112,11 +115,12 @@ class Smoother:
         if np.ptp(self.weights):
             limits.WEIGHTED_ERRORS.check(n, "A weighted loess() fit with standard errors")
             # The smoother is linear, so each row's share is the fit to a response of just that row.
-            rows = np.flatnonzero(self.weights)
+            rows = np.flatnonzero(self.weights).tolist()
             alone = (np.eye(1, n, j)[0] / math.sqrt(self.weights[j]) for j in rows)
             return np.sqrt(sum(self.predict(y, new) ** 2 for y in alone))
         # Any response will do that leaves a residual scale to divide by.
-        fit, parts = replace(self, weights=np.ones(n)).fit(np.sin(np.arange(n) ** 2.0)), []
+        noise, parts = np.sin(np.arange(n) ** 2.0), []
+        fit = replace(self, weights=np.ones(n)).fit(noise, statistics=_affordable(n))
         for part in np.array_split(new, math.ceil(n * new.shape[1] / _CELLS_AT_ONCE), axis=1):
             prediction = _attempt(fit.predict, _by_columns(part), True)
             parts.append(prediction.stderr / prediction.residual_scale)

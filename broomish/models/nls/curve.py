@@ -44,6 +44,12 @@ class CurveCall(ModelCall):
 
     variables: tuple[Node, ...] = ()
 
+    @property
+    def arguments(self) -> dict[str, Any]:
+        given = super().arguments
+        start = {k: v if len(v) > 1 else v[0] for k, v in (given["start"] or {}).items()}
+        return {**given, "start": start or None}
+
     def terms(self) -> Terms:
         formula = parse_formula(self.formula)
         assert formula.left is not None
@@ -94,9 +100,9 @@ class Curve:
         return PredictionGrid(dict(self.frame.used), len(self.frame))
 
     def scope(self, theta: Any = ()) -> Scope:
-        ends = np.cumsum([len(values) for values in self.start.values()], dtype=int)
-        parts = zip(self.start, np.split(np.array(theta, dtype=float), ends[:-1]))
-        known = {name: CallerVariable(Vector(values)) for name, values in parts}
+        known, rest = {}, np.array(theta, dtype=float)
+        for name, values in self.start.items():
+            known[name], rest = CallerVariable(Vector(rest[: len(values)])), rest[len(values) :]
         sources = self.frame.sources
         return Scope(self._table, Environment({**sources.values, **known}, sources.functions))
 
@@ -108,8 +114,9 @@ class Curve:
         """A summary such as ``mean(x)`` keeps the value that it had in the fit."""
         right, scope, n = self.frame.terms.formula.right, self.scope(theta), len(self.frame)
         heights = evaluate(right, scope)
-        if len(heights) > 1:
-            heights = Blueprint(scope.sources(n + 1), scope, n).replay(right, table)
+        blueprint = Blueprint(scope.sources(n + 1), scope, n)  # no parameter counts as per row
+        if len(heights) > 1 or blueprint.is_row_wise(right):
+            heights = blueprint.replay(right, table) if len(table) else Vector(np.empty(0))
         return _for_each_row(heights, len(table))
 
 

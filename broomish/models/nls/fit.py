@@ -27,7 +27,7 @@ def derivatives(curve: Heights, theta: Array, columns: Any = None) -> Array:
     centre = curve(theta)
     columns = range(len(theta)) if columns is None else columns
     return np.array([_derivative(curve, theta, j, centre) for j in columns]).reshape(
-        -1, len(centre)
+        len(columns), len(centre)
     )
 
 
@@ -36,16 +36,18 @@ def _derivative(curve: Heights, theta: Array, j: int, centre: Array) -> Array:
 
     The curve must be straight over the step, and yet move by far more than its rounding error.
     """
-    step, noise = 1e-5 * (abs(theta[j]) or 1), 1e-9 * _largest(centre)
-    for _ in range(8):
+    step, noise = 1e-5 * (abs(theta[j]) or 1), np.spacing(_largest(centre))
+    for _ in range(10):
         above, below = theta.copy(), theta.copy()
         above[j] += step
         below[j] -= step
         up, down = curve(above) - centre, centre - curve(below)
         rise, bend, width = _largest(up + down), _largest(up - down), above[j] - below[j]
-        if bend > 1e-4 * rise and rise > 100 * noise:
+        # The slope's relative errors, from the curve's bend and from rounding.
+        crooked, rounded = (max(bend - 4 * noise, 0) / rise) ** 2, noise / rise
+        if math.isinf(rise) or (crooked > max(1e-8, 30 * rounded) and rounded < 1e-5):
             step /= 30
-        elif rise < noise and bend <= 1e-4 * rise + 1e-6 * noise:
+        elif not rise or rounded > max(1e-8, 900 * crooked):
             step *= 30
         else:
             break
@@ -54,8 +56,8 @@ def _derivative(curve: Heights, theta: Array, j: int, centre: Array) -> Array:
     return np.where(np.isfinite(up), change, 2 * down) / width
 
 
-def _largest(values: Array) -> float:
-    return float(np.fmax.reduce(np.abs(values), initial=0))
+def _largest(values: Array) -> np.float64:
+    return np.fmax.reduce(np.abs(values), initial=0)
 
 
 class CurveFit(NamedTuple):
@@ -82,6 +84,11 @@ class Problem:
     maxiter: int
     tol: float
     scale_offset: float
+
+    @property
+    def _aim(self) -> float:
+        """The offset that the search is after: well within `tol`, so that printed digits hold."""
+        return self.tol / 100
 
     def has_converged(self, fit: CurveFit) -> bool:
         return fit.offset <= self.tol and not fit.is_singular
@@ -119,7 +126,7 @@ class Problem:
                 lambda values: (roots * self.slopes(whole(values), columns)).T,
                 (self.lower[free], self.upper[free]),
                 x_scale="jac",
-                ftol=1e-13,
+                ftol=max(10 * self._aim**2, 1e-15),
                 xtol=1e-15,
                 gtol=1e-300,  # the gradient's size depends on the units, so only 0 will do
                 max_nfev=_TRIALS_PER_ITERATION * self.maxiter,
@@ -145,7 +152,7 @@ class Problem:
     def _polished(self, fit: CurveFit) -> CurveFit:
         """Near the minimum the sum of squares is flat to rounding, but Gauss-Newton steps go on."""
         for _ in range(10):
-            if not min(self.tol, 1e-7) < fit.offset < 1e-2:
+            if not self._aim < fit.offset < 1e-2:
                 break
             theta = fit.theta.copy()
             theta[fit.free] += fit.factor.solve()
@@ -163,8 +170,9 @@ class Problem:
         errors = self.y - self.curve(theta)
         factor = factorize(Dense(self.slopes(theta, np.flatnonzero(free))), errors, self.weights)
         rss = float(self.weights @ errors**2)
-        # Without this, a curve that passes through every point could never be said to converge.
-        is_exact = factor.explained <= _ROUNDING**2 * (self.weights @ self.y**2)
+        # No step can gain less than the rounding of the response and of the parameters.
+        coarseness = factor.norms @ np.abs(np.spacing(theta[free]))
+        is_exact = factor.explained <= _ROUNDING**2 * (self.weights @ self.y**2) + coarseness**2
         left = np.float64(factor.rss + self.scale_offset**2 * (len(errors) - len(theta)))
         offset = 0.0 if is_exact else float(np.sqrt(factor.explained / left))
         iterations = 0 if results is None else results.njev - 1

@@ -134,7 +134,8 @@ class NonlinearModel(CurveModel):
         return low, high
 
     def _profile(self, j: int) -> Callable[[float], float]:
-        problem, theta = self._problem, self._fit.theta
+        # Only the sum of squares is wanted, whose error is the square of the offset.
+        problem, theta = replace(self._problem, tol=1e-3), self._fit.theta
 
         def rise(value: float) -> float:
             nonlocal theta
@@ -359,7 +360,8 @@ class _NoMatrix(ModelMatrix):
 
 def _fit(prepared: ModelData, names: Sequence[str], environment: Environment) -> NonlinearModel:
     frame = with_constants(prepared.frame, names, environment)
-    prepared = replace(prepared, frame=frame, matrix=_NoMatrix(prepared.design.blocks, {}, 1))
+    design = replace(prepared.design, blocks=(), names=())
+    prepared = ModelData(prepared.call, frame, design, _NoMatrix((), {}, len(frame)))
     curve = Curve(frame, _start(prepared, names))
     problem, start = _problem(prepared, curve), np.concatenate(list(curve.start.values()))
     limits.HELD.check(len(start) * len(frame), "The derivatives of the curve")
