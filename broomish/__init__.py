@@ -123,7 +123,9 @@ from broomish.models.lm.aov import aov
 from broomish.models.lm.model import lm
 from broomish.models.lmer.components import VarCorr, fixef, isSingular, ranef
 from broomish.models.lmer.model import lmer
+from broomish.models.loess.model import loess, loess_control
 from broomish.models.multinom.model import multinom
+from broomish.models.nls.model import nls, nls_control
 from broomish.models.polr.model import polr
 from broomish.models.rlm.model import rlm
 from broomish.models.rq.model import rq
@@ -132,6 +134,7 @@ from broomish.plots.fit import plot_fit
 from broomish.plots.lines import abline
 from broomish.plots.qq import halfnorm, qqline, qqnorm, qqPlot
 from broomish.plots.resampling import shade_confidence_interval, shade_p_value, visualize
+from broomish.plots.smooth import lowess
 from broomish.plots.teaching import gladder
 from broomish.plots.terms import termplot
 from broomish.probability.distributions import (
@@ -318,8 +321,11 @@ __all__ = [
     "linear_reg",
     "lm",
     "lmer",
+    "loess",
+    "loess_control",
     "logLik",
     "logistic_reg",
+    "lowess",
     "lrtest",
     "mae",
     "mcnemar_test",
@@ -330,6 +336,8 @@ __all__ = [
     "mvrnorm",
     "ncvTest",
     "negative_binomial",
+    "nls",
+    "nls_control",
     "nobs",
     "ns",
     "observe",

@@ -11,9 +11,18 @@ from typing import Any, NamedTuple
 from broomish.formula.contrasts import Choice, read_contrasts
 from broomish.formula.language.deparser import deparse
 from broomish.formula.language.parser import parse, parse_formula
-from broomish.formula.language.syntax import Argument, Call, Keyword, Name, Node, Number, String
+from broomish.formula.language.syntax import (
+    Argument,
+    Call,
+    Formula,
+    Keyword,
+    Name,
+    Node,
+    Number,
+    String,
+)
 from broomish.formula.row_options import RowOptions
-from broomish.formula.terms import Terms, read_terms
+from broomish.formula.terms import Terms, read_terms, update_formula
 from broomish.inputs.table import Table
 from broomish.inputs.variable import CallerVariable
 
@@ -52,6 +61,10 @@ class ModelCall:
 
     def terms(self) -> Terms:
         return read_terms(self.formula, None if self.table is None else self.table.names)
+
+    def updated_terms(self, old: Formula, change: Formula) -> Terms:
+        """Of the formula in which each dot of `change` stands for that side of `old`."""
+        return update_formula(old, change)
 
     def __str__(self) -> str:
         return deparse(self.as_recorded(), 60)

@@ -176,16 +176,16 @@ class Groups(Pipeable, Mapping[Any, Model]):
         return pd.concat(tables).reindex(range(len(keys))).set_axis(index)
 
     def __repr__(self) -> str:
+        text = f"{len(self)} models by {', '.join(self.by)}\n\nCall:\n{self.call}\n"
+        text += f"\nCoefficients:\n{self._table()}" if self.first.has("flat_coefficients") else ""
+        return text + (f"\nNot fitted: {listing(self.failures, 20)}\n" if self.failures else "")
+
+    def _table(self) -> str:
         shown = list(itertools.islice(self, 20 if len(self) <= 20 else 10))
         rows = self.coefficients.take([self.grouping.positions[group] for group in shown])
         columns = [(term, format_numbers(values, 4)) for term, values in rows.items()]
-        text = (
-            f"{len(self)} models by {', '.join(self.by)}\n\nCall:\n{self.call}\n\nCoefficients:\n"
-        )
-        text += layout.matrix(list(map(str, shown)), columns)
-        if len(shown) < len(self):
-            text += f"... and {len(self) - len(shown)} more: see tidy()\n"
-        return text + (f"\nNot fitted: {listing(self.failures, 20)}\n" if self.failures else "")
+        more = f"... and {len(self) - len(shown)} more: see tidy()\n" * (len(shown) < len(self))
+        return layout.matrix(list(map(str, shown)), columns) + more
 
 
 def fit_call(

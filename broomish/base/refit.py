@@ -27,7 +27,7 @@ from broomish.formula.language.parser import parse, parse_formula
 from broomish.formula.language.scope import CONSTANTS, Environment, Scope, Sources, key_of
 from broomish.formula.language.syntax import Name, Node
 from broomish.formula.row_options import Positions
-from broomish.formula.terms import Terms, update_formula
+from broomish.formula.terms import Terms
 from broomish.inputs.table import Table, TableSlice
 from broomish.inputs.variable import CallerVariable
 
@@ -93,7 +93,7 @@ def _update(
     terms, sources = model.prepared.design.terms, model.prepared.frame.sources
     if formula is not None:
         old, change = terms.formula, parse_formula(formula)
-        terms = update_formula(old, change)
+        terms = call.updated_terms(old, change)
         for name in set(change.names()) - {".", *old.names(), *terms.formula.names()}:
             warn(f"The model has no {name!r} to remove.{suggestion(name, old.names())}")
         call = _with_terms(call, terms)

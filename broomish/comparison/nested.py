@@ -22,7 +22,7 @@ from broomish.core.arrays import Array
 from broomish.core.checks import choose, positions_of, public
 from broomish.core.errors import BroomishError, warn
 from broomish.formula.language.parser import parse_formula
-from broomish.formula.terms import Terms, update_formula
+from broomish.formula.terms import Terms
 from broomish.inference.covariance import parameters_under
 
 
@@ -136,7 +136,7 @@ def _changed(model: FittedModel, change: Any) -> FittedModel:
     """It keeps to the model's rows, though a dropped variable may have had missing values."""
     terms = model.prepared.design.terms
     if isinstance(change, str) and "~" in change:
-        terms = update_formula(terms.formula, parse_formula(change))
+        terms = model.prepared.call.updated_terms(terms.formula, parse_formula(change))
     else:
         wanted = change if isinstance(change, list | tuple | range) and change else [change]
         terms = with_terms(terms, terms, [_term_position(terms, term) for term in wanted], "-")

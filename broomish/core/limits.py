@@ -52,3 +52,8 @@ CROSSED = Limit(5_000, "random effects", "Use a sample of the groups, or fewer r
 VARIANCES = Limit(100, "variances and correlations", "Use fewer random slopes, or || for |.")
 PANELS = Limit(60, "panels", "Draw some of the terms or groups at a time.")
 PLOTTED = Limit(300, "levels or intervals", "Draw some of them at a time.")
+SMOOTHED = Limit(10_000, "rows", "Leave that out, or fit a sample of the rows.")
+EXACT_TRACE = Limit(100_000, "rows", "Pass trace_hat='approximate', which is close at this size.")
+EXACT_STATISTICS = Limit(2_000, "rows", "Leave statistics= at 'approximate'.")
+WEIGHTED_ERRORS = Limit(2_000, "rows", SMOOTHED.remedy)
+NEIGHBOURS = Limit(1_000_000_000, "weights", "Use a larger delta, or a smaller f.")

@@ -123,7 +123,7 @@ def read_terms(text: str, columns: tuple[str, ...] | None, needs_response: bool 
         taken = set(formula.left.names() if formula.left else ())
         rest = [Name(column) for column in columns if column not in taken]
         limits.TERMS.check(len(rest), "The formula's '.'")
-        formula = replace(formula, right=_fill_dots(formula.right, _join(rest, "+"), False))
+        formula = replace(formula, right=fill_dots(formula.right, _join(rest, "+"), False))
     return expand(formula)
 
 
@@ -143,15 +143,15 @@ def expand(formula: Formula) -> Terms:
 def update_formula(old: Formula, new: Formula) -> Terms:
     """R's ``update.formula``: each dot in `new` stands for that side of `old`."""
     assert old.left is not None
-    left = old.left if new.left is None else _fill_dots(new.left, old.left, True)
-    right = _fill_dots(new.right, old.right, True)
+    left = old.left if new.left is None else fill_dots(new.left, old.left, True)
+    right = fill_dots(new.right, old.right, True)
     return expand(expand(Formula(left, right)).simplified())
 
 
-def _fill_dots(node: Node, value: Node, inside_calls: bool) -> Node:
+def fill_dots(node: Node, value: Node, inside_calls: bool) -> Node:
     def fill(part: Node) -> Node:
         inner = Parens(value) if part == DOT and isinstance(value, Chain) else part
-        return inner if inner is not part else _fill_dots(part, value, inside_calls)
+        return inner if inner is not part else fill_dots(part, value, inside_calls)
 
     match node:
         case Name("."):
@@ -164,10 +164,10 @@ def _fill_dots(node: Node, value: Node, inside_calls: bool) -> Node:
         case Unary(operand, _):
             return replace(node, operand=fill(operand))
         case Parens(operand):
-            return replace(node, operand=_fill_dots(operand, value, inside_calls))
+            return replace(node, operand=fill_dots(operand, value, inside_calls))
         case Call(_, arguments, _) if inside_calls:
             filled = (
-                a._replace(value=a.value and _fill_dots(a.value, value, True)) for a in arguments
+                a._replace(value=a.value and fill_dots(a.value, value, True)) for a in arguments
             )
             return replace(node, arguments=tuple(filled))
     return node

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,9 +13,9 @@ from broomish.core.errors import BroomishError
 from broomish.htests.samples import Source, read_pairs
 from broomish.inputs.convert import measurements
 from broomish.inputs.frames import as_frame, is_table
+from broomish.linalg.lowess import smooth
 
 _MOST_POINTS = 50_000
-_FEW_NEIGHBOURS = 30  # among more, it is not worth looking for all but one to be outliers
 
 
 @public
@@ -55,39 +53,7 @@ def lowess(
     if delta is not None:
         check_positive("delta", delta, or_zero=True)
     x, y = _sorted(*_points(x, y))
-    smooth = partial(_smoothed, x, y, f, delta=delta)
-    n_near = max(2, int(min(f, 1) * len(x) + 1e-7))
-    if len(x) > 1 and _is_starved(x, y, n_near, map(smooth, range(iter))):
-        raise BroomishError(
-            f"With f={f:.3g} a neighbourhood of {n_near} points is all ties and outliers, so no "
-            "line fits there. Use a larger f, or take the mean of y at each x."
-        )
-    return pd.DataFrame({"x": x, "y": smooth(iter) if len(x) > 2 else y})
-
-
-def _is_starved(x: Array, y: Array, n_near: int, earlier_lines: Iterable[Array]) -> bool:
-    """Whether statsmodels would give up on a neighbourhood where R does not, and return a raw y.
-
-    It does if the neighbourhood has no width, or if just one other point in it keeps any weight.
-    """
-    left = np.searchsorted((x[:-n_near] + x[n_near:]) / 2, x)
-    radius = np.maximum(x - x[left], x[left + n_near - 1] - x) * (1 - 1e-4)  # the rim has no weight
-    if not radius.all():
-        return True
-    first, end = np.searchsorted(x, x - radius), np.searchsorted(x, x + radius, "right")
-    for line in earlier_lines if (end - first).min() < _FEW_NEIGHBOURS else ():
-        if _is_exact(errors := np.abs(y - line)):
-            break
-        kept = errors < 6 * np.median(errors)
-        counts = np.append(0, kept.cumsum())
-        if ((counts[end] - counts[first] == 1) & ~kept[np.searchsorted(x, x)]).any():
-            return True
-    return False
-
-
-def _is_exact(errors: Array) -> bool:
-    """Whether most of these absolute residuals are only rounding."""
-    return bool(np.median(errors) <= 1e-7 * errors.mean())
+    return pd.DataFrame({"x": x, "y": smooth(x, y, f, iter, delta)})
 
 
 def _points(x: Any, y: Any) -> tuple[Array, Array]:
@@ -111,28 +77,9 @@ def lowess_line(x: Array, y: Array, iterations: int) -> tuple[Array, Array]:
         x, y = x[ranks], y[ranks]
     if len(x) < 3 or x[-1] - x[0] <= 1e-12 * abs(x[0]):
         return np.empty(0), np.empty(0)
-    return x, _smoothed(x, y, 2 / 3, iterations, None)
+    return x, smooth(x, y, 2 / 3, iterations, None)
 
 
 def _sorted(x: Array, y: Array) -> tuple[Array, Array]:
     order = np.argsort(x, kind="stable")
     return x[order], y[order]
-
-
-@np.errstate(all="ignore")
-def _smoothed(x: Array, y: Array, f: float, iterations: int, delta: float | None) -> Array:
-    from statsmodels.nonparametric.smoothers_lowess import lowess
-
-    # statsmodels' floor under the variance of x suits only some units. These are reached without
-    # rounding, which would decide whether a point is just within delta.
-    width = x[-1] - x[0]
-    origin, unit = x[0] if abs(x[0]) > 2 * width else 0, 2.0 ** (np.frexp(width)[1] - 10)
-    gap = (0.01 * width if delta is None else delta) / unit
-
-    def after(n: int) -> Array:
-        return lowess(y, (x - origin) / unit, min(f, 1), n, gap, is_sorted=True)[:, 1]
-
-    # As ?lowess says, R stops once most points are fitted exactly: the weights are then noise.
-    exact = (own for own in map(after, range(iterations)) if _is_exact(np.abs(y - own)))
-    line = after(iterations)
-    return next(exact, line) if _is_exact(np.abs(y - line)) else line

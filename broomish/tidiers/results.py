@@ -19,6 +19,7 @@ _ANOVA_COLUMNS = {
     **dict.fromkeys(("Df", "numDF"), "df"),
     "Mean Sq": "meansq",
     "RSS": "rss",
+    "Res.Sum Sq": "Res.Sum.Sq",
     "Deviance": "deviance",
     "Resid. Dev": "residual.deviance",
     "F values": "F.values",
@@ -41,7 +42,7 @@ def tidy_anova(x: AnovaTable) -> pd.DataFrame:
 
 
 def glance_anova(x: AnovaTable) -> pd.DataFrame:
-    if "RSS" not in x.columns or not x.models:
+    if not x.columns.keys() >= {"RSS", "Res.Df"} or not x.models:
         raise BroomishError("glance() takes only a comparison of lm() fits. Use tidy().")
     return one_row(
         {"deviance": x.columns["RSS"].values[-1], "df.residual": x.columns["Res.Df"].values[-1]}

@@ -96,6 +96,9 @@ OWN = {
     **{name: {"model": MIXED} for name in ("fixef", "ranef", "VarCorr", "isSingular")},
     "multinom": {"formula": "factor(gear) ~ wt"},
     "negative_binomial": {"theta": 2},
+    "nls": {"formula": "mpg ~ a + b / wt", "start": {"a": 1, "b": 10}},
+    "loess": {"formula": "mpg ~ wt"},
+    "lowess": {"x": D["wt"], "y": D["mpg"]},
     "fit": {"formula": "shift ~ wt"},
 }
 SUBJECTS = {

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-import broomish as br
 from tests.live.calls import (
     Case,
     Code,
@@ -150,33 +149,15 @@ def local(rng):
     return Case(d, steps)
 
 
-def has_no_line(x, y, options):
-    """By brute force: a neighbourhood with no width, or with only one other point of any weight."""
-    x, y = (values[np.argsort(x, kind="stable")] for values in (x, y))
-    distances = np.abs(x - x[:, None])
-    radius = np.sort(distances)[:, max(2, int(min(options.get("f", 2 / 3), 1) * len(x) + 1e-7)) - 1]
-    inside, is_first = distances < radius[:, None] * 0.9999, np.append(True, np.diff(x) > 0)
-    for done in range(options.get("iter", 3) if radius.all() else 0):
-        errors = np.abs(y - br.lowess(x, y, **{**options, "iter": done})["y"].to_numpy())
-        if np.median(errors) <= 1e-7 * errors.mean():
-            break
-        kept = errors < 6 * np.median(errors)
-        if (((inside & kept).sum(axis=1) == 1) & is_first & ~kept).any():
-            return True
-    return not radius.all()
-
-
 def scatter(rng):
     n = int(pick(rng, rng.integers(8, 30), rng.integers(30, 400)))
     x = pick(rng, rng.normal(size=n), rng.lognormal(size=n)).round(pick(rng, 0, 1, 9, 9))
     d = pd.DataFrame({"x": x * pick(rng, 1, 1e-8, 1e8), "y": np.sin(x) + rng.standard_t(2, n) / 4})
-    options = maybe(rng, f=[0.3, 0.5, 1, 2], iter=[0, 1, 5], delta=[0])
+    # Three neighbours are fitted exactly, and R then weights them by their rounding errors.
+    options = maybe(rng, f=[max(0.3, 4 / n), 0.5, 1, 2], iter=[0, 1, 5], delta=[0])
     smooth = call("lowess", name("x"), name("y"), **options)
     table = Code(smooth.python, f"as.data.frame({smooth.r})")
-    refused = (
-        "all ties and outliers" if has_no_line(d["x"].values, d["y"].values, options) else None
-    )
-    return Case(d, [tabulates(table, **CLOSE, floor=1e-5, refused=refused)])
+    return Case(d, [tabulates(table, **CLOSE, floor=1e-5)])
 
 
 def r_gives_up(step, answer):

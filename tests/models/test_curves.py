@@ -206,7 +206,7 @@ def test_excluded_rows_are_padded(model):
 
 
 @pytest.mark.parametrize("model", [M, SMOOTH])
-@pytest.mark.parametrize("verb", [br.anova, br.drop1, br.hatvalues, br.plot, br.vcovHC, br.boxcox])
+@pytest.mark.parametrize("verb", [br.anova, br.drop1, br.hatvalues, br.vcovHC, br.boxcox])
 def test_verbs_of_linear_models_refuse(verb, model):
     with refuses(f"{verb.__name__}() is not supported for {model.kind}"):
         verb(model)
@@ -236,6 +236,11 @@ def test_lowess_does_not_depend_on_the_units():
         assert_allclose(br.lowess(x, D.mpg)["y"], line["y"])
 
 
+def test_lowess_of_ties_is_their_mean():
+    means = D.groupby("am")["mpg"].mean()
+    assert_allclose(br.lowess(D.am, D.mpg, 0.3, iter=0)["y"].unique(), means)
+
+
 def test_lowess_drops_incomplete_pairs():
     assert br.lowess([3, np.nan, 1], [4, 5, 6]).to_dict("list") == {"x": [1, 3], "y": [6, 4]}
 
@@ -243,7 +248,6 @@ def test_lowess_drops_incomplete_pairs():
 @pytest.mark.parametrize(
     ("arguments", "fragment"),
     [
-        ((D.am, D.mpg, 0.3), "all ties and outliers"),
         (("mpg ~ wt", D), "two vectors"),
         ((D,), "11 columns"),
         ((D.wt, D.mpg, 0), "positive"),
@@ -252,3 +256,10 @@ def test_lowess_drops_incomplete_pairs():
 def test_lowess_refuses(arguments, fragment):
     with refuses(fragment):
         br.lowess(*arguments)
+
+
+@pytest.mark.parametrize("model", [M, SMOOTH])
+def test_curves_are_drawn(model):
+    x, y = br.plot_fit(model).axes[0].lines[0].get_data()
+    assert_allclose(y, br.predict(model, {"wt": x}))
+    assert_allclose(br.plot(model).axes[0].collections[0].get_offsets()[:, 1], br.resid(model))

@@ -354,7 +354,7 @@ def nls(
 
 
 class _NoMatrix(ModelMatrix):
-    def fill(self, out: Array, rows: slice) -> NoReturn:
+    def fill(self, out: Array, rows: slice | Array) -> NoReturn:
         raise Unsupported("is not supported for nls(), which has no model matrix.")
 
 

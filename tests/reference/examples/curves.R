@@ -88,4 +88,9 @@ tabulates("lowess(cars.speed, cars.dist, 0.2, 1, 2)", as.data.frame(lowess(cars$
 tabulates("lowess(cars.dist)", as.data.frame(lowess(cars$dist)), tolerance = 1e-6)
 tabulates("lowess([*range(1, 20), 50], iter=9)", as.data.frame(lowess(c(1:19, 50), iter = 9)), tolerance = 1e-6)
 
+example("lowess beside a far point, where its lines turn into means")
+for (far in c(150, 200)) {
+  shared("d", data.frame(x = c(0:19 / 19, far), y = c(0:19 / 19, 5)))
+  equals("lowess(d, f=0.9, iter=0, delta=0)['y']", lowess(d, f = 0.9, iter = 0, delta = 0)$y, floor = 1e-8)
+}
 write_examples("curves")
