@@ -61,3 +61,21 @@ def test_plot_draws_the_intervals():
 def test_identifiers_skip_the_rows_left_out():
     model = br.lm("Ozone ~ Wind", br.data("airquality"))
     assert list(br.get_regression_points(model, ID="Day")["Day"][:6]) == [1, 2, 3, 4, 6, 7]
+
+
+def test_frames_agree_with_moderndives_python_companion():
+    model = br.lm("mpg ~ wt * cyl", CARS.astype({"cyl": int}).astype({"cyl": str}))
+    assert br.get_regression_table(model).to_dict("records")[4] == {
+        **{"term": "wt:cyl: 6", "estimate": 2.867, "std_error": 3.117, "statistic": 0.92},
+        **{"p_value": 0.366, "lower_ci": -3.541, "upper_ci": 9.275},
+    }
+    points = br.get_regression_points(model)
+    assert list(points) == ["ID", "mpg", "wt", "cyl", "mpg_hat", "residual"]
+    assert list(points.iloc[0]) == [1, 21, 2.62, "6", 21.125, -0.125]
+    fit = br.get_regression_summaries(model)
+    assert list(fit.iloc[0]) == [0.862, 0.835, 4.872, 2.207, 2.449, 32.362, 0, 5, 32]
+
+
+def test_new_rows_keep_their_untransformed_predictors():
+    points = br.get_regression_points(br.lm("mpg ~ log(wt)", CARS), newdata={"wt": [1.0]})
+    assert points.to_dict("records") == [{"ID": 1, "wt": 1, "mpg_hat": 39.257}]

@@ -64,7 +64,10 @@ def get_regression_points(
     """
     names = list(_variables(model))
     rows = augment(model, newdata=newdata)
-    points = rows[[name for name in names if name in rows]].copy()
+    # New rows hold wt where the model frame holds log(wt), so then all their columns are shown.
+    is_whole = all(name in rows for name in names[1:])
+    shown = [n for n in names if n in rows] if is_whole else list(as_frame(newdata, "newdata"))
+    points = rows[shown].copy()
     points[f"{names[0]}_hat"] = rows[".fitted"]
     if ".resid" in rows:
         points["residual"] = rows[".resid"]
