@@ -49,7 +49,7 @@ def test_bad_options_are_refused(options, message):
 def test_unsuitable_models_are_refused():
     with refuses("no term and estimate"):
         br.modelsummary(br.aov("mpg ~ wt", CARS))
-    with refuses("are for lm()"):
+    with refuses("get_regression_table() is not supported for", "as lm() has"):
         br.get_regression_table(br.glm("am ~ wt", "binomial", CARS))
 
 

@@ -97,11 +97,9 @@ def get_regression_summaries(model: Any, digits: int = 3) -> pd.DataFrame:
 
 
 def _check_linear(model: Any) -> None:
-    if "adj.r.squared" not in glance(model):
-        raise BroomishError(
-            f"ModernDive's tables are for lm(), not {as_model(model).kind}. "
-            "Use tidy(), augment() or glance()."
-        )
+    fitted = as_model(model)
+    if "adj.r.squared" not in fitted.glance_row():
+        raise fitted.lacks("adjusted R-squared, as lm() has. Use tidy(), augment() or glance()")
 
 
 def _variables(model: Any) -> pd.DataFrame:
