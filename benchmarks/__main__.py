@@ -12,6 +12,7 @@ from benchmarks import (
     models,
     regression_tests,
     resampling,
+    tables,
     twins,
 )
 from benchmarks.timing import R
@@ -22,6 +23,7 @@ SECTIONS = {
     "models": models.run,
     "twins": twins.run,
     "means": means.run,
+    "tables": tables.run,
     "htests": htests.run,
     "regression_tests": regression_tests.run,
     "adapters": adapters.run,

@@ -132,6 +132,7 @@ from broomish.models.rq.model import rq
 from broomish.plots.data import interaction_plot
 from broomish.plots.fit import plot_fit
 from broomish.plots.lines import abline
+from broomish.plots.modelplot import modelplot
 from broomish.plots.qq import halfnorm, qqline, qqnorm, qqPlot
 from broomish.plots.resampling import shade_confidence_interval, shade_p_value, visualize
 from broomish.plots.smooth import lowess
@@ -192,6 +193,12 @@ from broomish.resampling.simulate import simulate
 from broomish.resampling.splits import bootstraps, initial_split, testing, training, vfold_cv
 from broomish.tables.glimpse import glimpse
 from broomish.tables.kable import kable
+from broomish.tables.modelsummary import modelsummary
+from broomish.tables.moderndive import (
+    get_regression_points,
+    get_regression_summaries,
+    get_regression_table,
+)
 from broomish.wrangling import clean_names, cut, factor, relevel
 
 __version__ = "0.1.0"
@@ -296,6 +303,9 @@ __all__ = [
     "get_ci",
     "get_confidence_interval",
     "get_p_value",
+    "get_regression_points",
+    "get_regression_summaries",
+    "get_regression_table",
     "gladder",
     "glance",
     "glimpse",
@@ -331,6 +341,8 @@ __all__ = [
     "mcnemar_test",
     "model_frame",
     "model_matrix",
+    "modelplot",
+    "modelsummary",
     "multinom",
     "multinom_reg",
     "mvrnorm",

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-import textwrap
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -117,8 +117,15 @@ def name_axes(ax: Any, title: str, x_label: str, y_label: str) -> None:
 
 
 def wrapped(text: object, width: float) -> str:
-    lines = (textwrap.fill(line, max(int(width), 10)) for line in str(text).split("\n"))
-    return plain("\n".join(lines))
+    """Broken at spaces, or inside a long name after one of its separators."""
+    lines: list[str] = []
+    for given in str(text).split("\n"):
+        lines.append("")
+        for piece in re.findall(r"(?:\d\.\d|[^ _.:]){0,24}[ _.:]?", given):
+            if lines[-1] and len((lines[-1] + piece).rstrip()) > width:
+                lines.append("")
+            lines[-1] += piece
+    return plain("\n".join(map(str.rstrip, lines)))
 
 
 def retitled(axes: Sequence[Any], main: str | None, xlab: str | None, ylab: str | None) -> Any:
@@ -134,10 +141,16 @@ def retitled(axes: Sequence[Any], main: str | None, xlab: str | None, ylab: str 
     return axes[0].figure.figure
 
 
-def add_legend(ax: Any, handles: Sequence[Any], names: Sequence[object], title: str) -> None:
+def add_legend(
+    ax: Any, handles: Sequence[Any], names: Sequence[object], title: str, beside: bool = False
+) -> None:
     """Beside the panel if it is long. Names are set afterwards, or any with a leading _ is lost."""
     is_long = len(names) > 6 or max(len(str(name)) for name in (title, *names)) > 20
-    place = {"loc": "upper left", "bbox_to_anchor": (1, 1), "fontsize": "small"} if is_long else {}
+    place = (
+        {"loc": "upper left", "bbox_to_anchor": (1, 1), "fontsize": "small"}
+        if beside or is_long
+        else {}
+    )
     box = ax.legend(
         handles, ["level"] * len(names), title=wrapped(title, 24), frameon=False, **place
     )

@@ -2,12 +2,20 @@
 
 from __future__ import annotations
 
-import textwrap
 from typing import Any
 
 from broomish.comparison.side_by_side import named_models, side_by_side
 from broomish.core.checks import public
-from broomish.plots.canvas import GUIDE, POINT, canvas, name_axes, palette, plain
+from broomish.plots.canvas import (
+    GUIDE,
+    POINT,
+    add_legend,
+    canvas,
+    name_axes,
+    palette,
+    retitled,
+    wrapped,
+)
 
 _LABEL_WIDTH = 32
 _MOST_INCHES = 40
@@ -24,9 +32,9 @@ def modelplot(
     exponentiate: bool = False,
     *,
     ax: Any = None,
-    main: str = "",
+    main: str | None = None,
     xlab: str | None = None,
-    ylab: str = "",
+    ylab: str | None = None,
 ) -> Any:
     """Draw the coefficients of `modelsummary`, and return the Figure. R: ``modelplot``.
 
@@ -48,7 +56,7 @@ def modelplot(
         coef_rename=coef_rename,
     )
     places = {label: i for i, label in enumerate(rows["label"].unique())}
-    ticks = [_wrapped(label) for label in places]
+    ticks = [wrapped(label, _LABEL_WIDTH) for label in places]
     (axes,) = canvas(1, ax)
     if ax is None:
         row_inches = max(0.1 + 0.1 * len(named), *(0.25 + 0.17 * t.count("\n") for t in ticks))
@@ -57,21 +65,15 @@ def modelplot(
     for i, name in enumerate(named):
         own = rows[rows["model"] == name]
         heights = own["label"].map(places) + 0.7 * (i - (len(named) - 1) / 2) / len(named)
-        color = palette(i % 20) if len(named) > 1 else POINT
+        color = palette(i) if len(named) > 1 else POINT
         axes.hlines(heights, own["conf.low"], own["conf.high"], color=color)
         points += axes.plot(own["estimate"], heights, "o", color=color, markersize=4)
     axes.axvline(int(exponentiate), color=GUIDE, linestyle=":", zorder=0)
     axes.set_yticks(range(len(ticks)), ticks)
     axes.set_ylim(len(ticks) - 0.5, -0.5)
     if len(named) > 1:
-        names = [_wrapped(name, 20) for name in named]
-        axes.legend(points, names, loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
-    if xlab is None:
-        xlab = "Exponentiated estimates" if exponentiate else "Coefficient estimates"
-        xlab += "" if conf_level is None else f" and {100 * conf_level:g}% confidence intervals"
-    name_axes(axes, main, xlab, ylab)
-    return axes.figure.figure
-
-
-def _wrapped(text: str, width: int = _LABEL_WIDTH) -> str:
-    return plain(textwrap.fill(text, width))
+        add_legend(axes, points, list(named), "", beside=True)
+    name = "Exponentiated estimates" if exponentiate else "Coefficient estimates"
+    name += "" if conf_level is None else f" and {100 * conf_level:g}% confidence intervals"
+    name_axes(axes, "", name, "")
+    return retitled([axes], main, xlab, ylab)
