@@ -36,10 +36,9 @@ def verbs_table():
     """Each set of verbs, with the classes that answer just those."""
     verbs = {}
     for verb in (br.tidy, br.glance, br.augment):
-        for kinds in registry.METHODS[verb]:
-            for kind in kinds if isinstance(kinds, tuple) else [kinds]:
-                for name in getattr(kind, "names", ()):
-                    verbs.setdefault((f"Results of {kind.package}", name), []).append(verb)
+        for kind in registry.find_methods(verb.__name__, None):
+            for name in getattr(kind, "names", ()):
+                verbs.setdefault((f"Results of {kind.package}", name), []).append(verb)
     for name, adapter in ADAPTERS.items():
         has_rows = getattr(adapter, "predict_fitted", None) is not FittedModel.predict_fitted
         verbs["Models of statsmodels", name] = [br.tidy, br.glance, *[br.augment] * has_rows]

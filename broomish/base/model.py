@@ -6,7 +6,6 @@ model: a member refuses until the model provides it, or follows from those that 
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -22,6 +21,7 @@ from broomish.base.sandwich import Sandwich
 from broomish.base.term_effects import TermEffects
 from broomish.base.variances import VarianceComponents
 from broomish.core.arrays import Array, Columns, Record, fresh_index
+from broomish.core.dispatch import Dispatcher
 from broomish.core.errors import BroomishError, Unsupported
 from broomish.core.verbs import Pipeable
 from broomish.formula.design import INTERCEPT
@@ -309,7 +309,7 @@ class FittedModel(Pipeable, Record):
         )
 
 
-@functools.singledispatch
+@Dispatcher
 def as_model(x: Any) -> FittedModel:
     """The model that `x` is or holds. Adapters are listed in `registry`."""
     if not isinstance(x, FittedModel):

@@ -1,6 +1,8 @@
 """Well-known names of R's that broomish lacks, and what to use for each."""
 
-from broomish.core.errors import BroomishError
+from collections.abc import Iterable
+
+from broomish.core.errors import BroomishError, suggestion
 
 _ADVICE = {
     "glmer glmer_nb nlmer glmmTMB": (
@@ -22,8 +24,8 @@ class Absent(BroomishError, AttributeError):
     """A function of R's that broomish leaves out."""
 
 
-def explain(name: str) -> None:
-    """The package's ``__getattr__``."""
+def absent(name: str, known: Iterable[str]) -> AttributeError:
+    """The error for a name that the package lacks."""
     if name in ELSEWHERE:
-        raise Absent(f"{name}() is not supported. {ELSEWHERE[name]}.")
-    raise AttributeError(f"module 'broomish' has no attribute {name!r}")
+        return Absent(f"{name}() is not supported. {ELSEWHERE[name]}.")
+    return AttributeError(f"module 'broomish' has no attribute {name!r}.{suggestion(name, known)}")

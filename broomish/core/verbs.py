@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Protocol, TypeVar, cast
 
 import pandas as pd
 
 from broomish.core.checks import call_checked
+from broomish.core.dispatch import Dispatcher
 from broomish.core.errors import BroomishError
 
 Result = TypeVar("Result", covariant=True)
@@ -19,7 +20,6 @@ class Verb(Protocol[Result]):
     """A function that is open to new types, as with `functools.singledispatch`."""
 
     __name__: str
-    registry: Mapping[type, Callable[..., Any]]
 
     def __call__(self, x: Any, *args: Any, **kwargs: Any) -> Result: ...
 
@@ -30,18 +30,19 @@ class Verb(Protocol[Result]):
 
 def generic(declaration: Callable[..., Result]) -> Verb[Result]:
     """Turn a documented signature into a verb that checks each method's arguments."""
-    methods, name = functools.singledispatch(declaration), declaration.__name__
+    methods, name = Dispatcher(declaration), declaration.__name__
 
-    @functools.wraps(methods)
+    @functools.wraps(declaration)
     def verb(x: Any, *args: Any, **kwargs: Any) -> Result:
         if (method := methods.dispatch(type(x))) is declaration:
-            kinds = sorted({kind.__name__ for kind in methods.registry if kind is not object})
+            kinds = sorted({kind.__name__ for kind in methods.kinds()})
             raise BroomishError(
                 f"{name}() does not support {type(x).__name__}. Pass a result that it "
                 f"takes: {', '.join(kinds)}. To add a type, use @{name}.register."
             )
         return call_checked(name, method, (x, *args), kwargs)
 
+    vars(verb).update(register=methods.register, dispatch=methods.dispatch)
     return cast(Verb[Result], verb)
 
 

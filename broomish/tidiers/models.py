@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ from broomish.base.model import as_model
 from broomish.base.summary import Summary
 from broomish.core.arrays import Columns
 from broomish.core.checks import check_arguments, check_level
+from broomish.core.dispatch import Dispatcher
 from broomish.core.errors import BroomishError
 from broomish.core.verbs import glance, tidy
 from broomish.inference.covariance import parameters_under
@@ -20,7 +20,7 @@ from broomish.tidiers.assemble import one_row
 _MEMBERS = {"std.error": "std_errors", "statistic": "statistics", "p.value": "p_values"}
 
 
-@functools.singledispatch
+@Dispatcher
 def tidy_columns(
     x: Any,
     conf_int: bool = False,
