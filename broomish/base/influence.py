@@ -29,7 +29,9 @@ class Influence:
     @cached_property
     def one_minus_hat(self) -> Array:
         """NaN where the leverage is 1."""
-        return np.where(self.hat < 1, 1 - self.hat, np.nan)
+        rest = 1 - self.hat
+        rest[rest <= 0] = np.nan
+        return rest
 
     @cached_property
     def sigma(self) -> Array:
@@ -37,11 +39,15 @@ class Influence:
         fit = self.fit
         if not np.any(fit.df_residual):
             return np.zeros(len(self.hat))
-        removed = np.where(self.hat < 1, fit.deviance_residuals**2 / self.one_minus_hat, 0)
-        rest = fit.deviance - removed
+        rest = fit.deviance_residuals**2  # and on in place, since the rows may be many
+        rest /= self.one_minus_hat
+        rest[self.hat == 1] = 0
+        np.subtract(fit.deviance, rest, out=rest)
         # A glm's one-step approximation can overshoot; below zero by less is rounding.
-        rest = np.where(rest < -1e-12 * fit.deviance, np.nan, np.maximum(rest, 0))
-        return np.sqrt(rest / np.where(fit.df_residual > 1, fit.df_residual - 1, np.nan))
+        rest[rest < -1e-12 * fit.deviance] = np.nan
+        np.maximum(rest, 0, out=rest)
+        rest /= np.where(fit.df_residual > 1, fit.df_residual - 1, np.nan)
+        return np.sqrt(rest, out=rest)
 
     @np.errstate(all="ignore")
     def standardized(self, pearson: bool = False) -> Array:

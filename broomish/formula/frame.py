@@ -93,10 +93,7 @@ class ModelFrame(Cases):
         columns: dict[str, Any] = {}
         for name, vector in self.evaluated.items():
             if self.table is not None and name in self.table and name in self.sources.per_row:
-                array = self.table.array(name)
-                is_wrapped = isinstance(array, pd.arrays.NumpyExtensionArray)
-                array = np.asarray(array) if is_wrapped and array.dtype.kind != "O" else array
-                columns[name] = array.copy() if rows is None else array[rows]
+                columns[name] = self.table.handed_out(name, rows)
                 continue
             values = (vector if rows is None else vector.take(rows)).to_pandas()
             if vector.kind == "matrix":

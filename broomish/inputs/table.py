@@ -21,6 +21,7 @@ from broomish.inputs.vector import DESCRIPTIONS, Kind, Vector
 
 # From pandas 3 a shallow copy is a snapshot, since a write to either frame copies first.
 _COPY_ON_WRITE = int(pd.__version__.partition(".")[0]) >= 3
+_SHARED_ROWS = 100_000  # from here, sharing a column is quicker than copying it
 
 
 class Table:
@@ -40,6 +41,7 @@ class Table:
         self._units: dict[str, Kind] = {}  # of times, where an earlier fit has settled them
         self._arrays: dict[str, Any] = {}
         self._vectors: dict[str, Vector] = {}
+        self._shared: dict[str, pd.Series] = {}
         self._checked: set[str] = set()
 
     @classmethod
@@ -111,6 +113,18 @@ class Table:
             self._arrays[name] = array.copy() if _COPY_ON_WRITE else array
         self._read.add(name)
         return self._arrays[name]
+
+    def handed_out(self, name: str, rows: Array | None) -> Any:
+        """A column for a frame that the user gets, and may write to."""
+        array = self.array(name)
+        if isinstance(array, pd.arrays.NumpyExtensionArray) and array.dtype.kind != "O":
+            array = np.asarray(array)
+        if rows is not None:
+            return array[rows]
+        if not _COPY_ON_WRITE or len(array) < _SHARED_ROWS:
+            return array.copy()
+        # While this Series lives, pandas copies the column before any write to another view of it.
+        return self._shared.setdefault(name, pd.Series(array, self.index, array.dtype, copy=False))
 
     def column(self, name: str) -> Vector:
         array = self.array(name)
@@ -200,7 +214,8 @@ class Table:
         for order in orders:
             if order.min() >= 0:
                 arranged = now.with_units_of(self)
-                arranged._frame, arranged._arrays = now.frame.take(order).set_axis(self.index), {}
+                arranged._frame = now.frame.take(order).set_axis(self.index)
+                arranged._arrays, arranged._shared = {}, {}
                 yield arranged
 
     def _agrees(self, other: Table, name: str) -> bool:
@@ -217,7 +232,7 @@ class TableSlice(Table):
 
     def __init__(self, whole: Table, rows: Array, hidden: Collection[str] = ()) -> None:
         self._whole, self._rows, self._hidden = whole, rows, hidden
-        self.binding, self._is_labelled = whole.binding, True
+        self.binding, self._is_labelled, self._shared = whole.binding, True, {}
 
     def fork(self) -> TableSlice:
         return TableSlice(self._whole.fork(), self._rows, self._hidden)

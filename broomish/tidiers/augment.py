@@ -68,7 +68,7 @@ class Augment(NamedTuple):
     def model_frame(self, model: FittedModel, named: bool = True) -> pd.DataFrame:
         results, cases = model.augment_fitted(self.options, self.type_residuals), model.cases
         labels, columns = cases.labels(cases.reported_rows), model.augment_data(cases.reported_rows)
-        columns |= {name: cases.padded(values) for name, values in results.items()}
+        columns |= {name: cases.padded(results.pop(name)) for name in list(results)}  # frees each
         return pd.DataFrame((row_names(labels) if named else {}) | columns, labels, copy=False)
 
     def columns_for(self, model: FittedModel, table: Table) -> Columns:

@@ -123,3 +123,15 @@ def test_a_model_keeps_no_reference_to_the_callers_scope(d):
     gc.collect()
     assert unused() is None
     assert used() is None
+
+
+def test_a_write_to_long_results_reaches_neither_the_model_nor_the_data(d, monkeypatch):
+    monkeypatch.setattr("broomish.inputs.table._SHARED_ROWS", 1)
+    d = d.assign(g=d["g"].astype("category")).set_axis(["same"] * len(d))
+    model, given = br.lm("y ~ x + g", d), d.copy()
+    before = br.augment(model).copy()
+    for frame in (br.augment(model), model.model):
+        frame.iloc[0, frame.columns.get_loc("x")] = -1
+        frame.iloc[:, frame.columns.get_loc("g")] = "a"
+    pd.testing.assert_frame_equal(br.augment(model), before)
+    pd.testing.assert_frame_equal(d, given)
