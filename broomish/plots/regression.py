@@ -48,7 +48,7 @@ def avPlots(
     2
     """
     check_label_count("id_n", id_n)
-    source = Panels(as_model(model))
+    source = _panels(model)
     fit, names = source.fit, source.model.parameters.names
     columns = _coefficients(source.model, terms)
     response = (source.model.formula_text or "y").split("~")[0].strip()
@@ -103,7 +103,7 @@ def crPlots(
     >>> len(br.crPlots(br.lm("mpg ~ wt + hp", mtcars)).axes)
     2
     """
-    source = Panels(as_model(model))
+    source = _panels(model)
     fit, effects = source.fit, source.model.term_effects
     labels, variables = effects.labels, source.model.prepared.matrix.predictors
     if not labels or any(label not in variables for label in labels):
@@ -160,7 +160,7 @@ def residualPlots(
     >>> br.residualPlots(br.lm("mpg ~ wt + hp", mtcars), plot=False)["Test stat"].round(2).tolist()
     [3.14, 2.5, 3.8]
     """
-    source = Panels(as_model(model))
+    source = _panels(model)
     fit, effects = source.model.least_squares, source.model.term_effects
     variables = source.model.prepared.matrix.predictors
     labels = [label for label in effects.labels if label in variables]
@@ -207,7 +207,7 @@ def influencePlot(
                         StudRes...
     """
     check_label_count("id_n", id_n)
-    measures = partial.influence_measures(Panels(as_model(model)))
+    measures = partial.influence_measures(_panels(model))
     y, x, cook = measures.to_numpy().T
     rows = np.unique(np.concatenate([partial.largest(v, id_n) for v in (abs(y), x, cook)]))
     (own,) = axes = canvas(1, ax)
@@ -251,7 +251,7 @@ def confidenceEllipse(
     (52, 2)
     """
     check_level("levels", levels)
-    source = Panels(as_model(model))
+    source = _panels(model)
     parameters, pair = source.model.parameters, _coefficients(source.model, which_coef)
     if which_coef is None:
         pair = source.fit.factor.kept.tolist()[:2] if len(pair) == 1 else pair[:2]
@@ -310,3 +310,10 @@ def _with_table(figure: Any, table: Any, text: str) -> Any:
     print(text.rstrip("\n"))
     figure.table = table
     return figure
+
+
+def _panels(model: Any) -> Panels:
+    source = Panels(as_model(model))
+    if not source.influence.has_exact_df:
+        raise source.model.lacks("residual degrees of freedom, as lm() and glm() have")
+    return source

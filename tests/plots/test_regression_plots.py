@@ -34,3 +34,5 @@ def test_refusals(data):
         br.confidenceEllipse(br.lm("y ~ a + b", data), ["a"])
     with refuses("least-squares"):
         br.residualPlots(br.glm("I(y > 0) ~ a", family="binomial", data=data))
+    with refuses("rlm()", "degrees of freedom"):
+        br.confidenceEllipse(br.rlm("y ~ a + b", data))
