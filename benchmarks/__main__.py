@@ -10,6 +10,7 @@ from benchmarks import (
     htests,
     means,
     models,
+    plots,
     regression_tests,
     resampling,
     tables,
@@ -29,6 +30,7 @@ SECTIONS = {
     "adapters": adapters.run,
     "coding": coding.run,
     "resampling": resampling.run,
+    "plots": plots.run,
     "growth": growth.run,
 }
 

@@ -7,9 +7,6 @@ import functools
 import io
 import warnings
 
-import matplotlib
-from matplotlib import pyplot
-
 import broomish as br
 from benchmarks.timing import header, make_data, milliseconds, row, time_python, times_slower
 
@@ -39,11 +36,6 @@ class Inputs:
     def __getattr__(self, name):
         model = self.models[name]
         return dataclasses.replace(model, _fit=copy.copy(model._fit))
-
-
-def rendered(figure):
-    figure.savefig(io.BytesIO(), format="png")
-    pyplot.close(figure)
 
 
 TWINS = {
@@ -107,9 +99,6 @@ TWINS = {
     "factor(d$hit)": lambda i: br.factor(i.d["hit"]),
     "print(summary(d))": lambda i: print(br.summary(i.d)),
     "glimpse(d)": lambda i: br.glimpse(i.d),
-    "png(tempfile(), 960, 780); par(mfrow = c(2, 2)); plot(m); dev.off()": lambda i: rendered(
-        br.plot(i.m)
-    ),
 }
 
 
@@ -165,10 +154,8 @@ def run_twins(r, only, title, twins, setup, make_inputs, large=(100_000, 3)):
             own.append(compare(r, code, functools.partial(twins[code], inputs)))
     header(title, "R's call", "100 rows: broomish / R, ms", f"{large[0]:,} rows")
     for code, own in cells.items():
-        shown = "`plot(m)`, to PNG" if "png" in code else f"`{code}`"
-        row(shown.replace("|", "\\|"), *own)
+        row(f"`{code}`".replace("|", "\\|"), *own)
 
 
 def run(r, only):
-    matplotlib.use("Agg")
     run_twins(r, only, "Other functions", TWINS, SETUP, Inputs)

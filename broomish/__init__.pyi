@@ -132,6 +132,15 @@ from broomish.plots.fit import plot_fit
 from broomish.plots.lines import abline
 from broomish.plots.modelplot import modelplot
 from broomish.plots.qq import halfnorm, qqline, qqnorm, qqPlot
+from broomish.plots.regression import (
+    avPlots,
+    confidenceEllipse,
+    crPlots,
+    influencePlot,
+    residualPlots,
+)
+from broomish.plots.regression import avPlots as avPlot
+from broomish.plots.regression import crPlots as crPlot
 from broomish.plots.resampling import shade_confidence_interval, shade_p_value, visualize
 from broomish.plots.resampling import shade_confidence_interval as shade_ci
 from broomish.plots.smooth import lowess
@@ -223,6 +232,8 @@ __all__ = [
     "aov",
     "assessment",
     "augment",
+    "avPlot",
+    "avPlots",
     "bartlett_test",
     "bgtest",
     "binom_test",
@@ -243,6 +254,7 @@ __all__ = [
     "coeftest",
     "collect_metrics",
     "conf_mat",
+    "confidenceEllipse",
     "confint",
     "confint_default",
     "contr_SAS",
@@ -257,6 +269,8 @@ __all__ = [
     "corCompSymm",
     "cor_test",
     "covratio",
+    "crPlot",
+    "crPlots",
     "cut",
     "cv_glm",
     "data",
@@ -310,6 +324,7 @@ __all__ = [
     "hatvalues",
     "hypothesize",
     "influence",
+    "influencePlot",
     "influence_measures",
     "initial_split",
     "interaction_plot",
@@ -400,6 +415,7 @@ __all__ = [
     "rep_sample_n",
     "resettest",
     "resid",
+    "residualPlots",
     "residuals",
     "rexp",
     "rlm",

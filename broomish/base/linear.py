@@ -16,6 +16,7 @@ from scipy import special
 
 from broomish.base.parameters import Likelihood
 from broomish.core.arrays import EPSILON, Array, Record, as_float, weigh
+from broomish.core.errors import Unsupported
 from broomish.linalg.matrix import Matrix
 from broomish.linalg.qr import Factorization
 
@@ -101,6 +102,12 @@ class LinearFit(Record, ABC):
         # Rounding grows with the condition number, and must not hide a leverage of exactly 1.
         hat[hat > 1 - 20 * EPSILON * np.minimum(self.factor.condition, 1e8)] = 1
         return hat
+
+    def with_columns(self, x: Array) -> LinearFit:
+        """The fit of the same response to other columns, where no formula gives it."""
+        raise Unsupported(
+            "is not supported for this model, which cannot be fitted to other columns."
+        )
 
     def kept_columns(self, weighted: bool = False) -> Array:
         """The columns that are not aliased, of shape (rank, rows)."""

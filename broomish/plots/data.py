@@ -18,13 +18,12 @@ from broomish.formula.row_options import RowOptions
 from broomish.htests.samples import categories, paired_with
 from broomish.inputs.convert import measurements
 from broomish.inputs.vector import Vector, numbers
+from broomish.plots.boxes import draw_boxes
 from broomish.plots.canvas import (
     FILL,
-    LINE,
     POINT,
     add_legend,
     canvas,
-    distinguishable,
     draw_points,
     name_axes,
     name_levels,
@@ -89,31 +88,11 @@ def _scatter(x: Vector, y: Array, names: tuple[str, str], col: Any, pch: Any, ax
         limits.PLOTTED.check(len(x.labels), f"The factor {names[0]}")
     (ax,) = canvas(1, ax)
     if x.is_coded:
-        boxes = [_box(y[rows]) for rows in members_of(x.values)]
-        parts = {"boxprops": {"facecolor": shade}, "medianprops": {"color": LINE}}
-        ax.bxp(boxes, patch_artist=True, flierprops={"markersize": 4}, **parts)
-        name_levels(ax, x.labels, range(1, len(boxes) + 1))
+        draw_boxes(ax, x, y, shade)
     else:
         draw_points(ax, on_axis(ax, x), y, shade, marker=shape)
     name_axes(ax, "", *names)
     return ax
-
-
-def _box(values: Array) -> dict[str, Any]:
-    """R's box runs between Tukey's hinges, where matplotlib's uses other quartiles."""
-    values = np.sort(values)
-    half = (len(values) + 1) // 2
-    low, high = np.median(values[:half]), np.median(values[-half:])
-    is_near = (values >= low - 1.5 * (high - low)) & (values <= high + 1.5 * (high - low))
-    far = values[~is_near]
-    whiskers = {"whislo": values[is_near][0], "whishi": values[is_near][-1]}
-    return {
-        "q1": low,
-        "med": np.median(values),
-        "q3": high,
-        "fliers": far[distinguishable(0 * far, far)],
-        **whiskers,
-    }
 
 
 def cell_values(x: Vector, trace: Vector, y: Array, fun: Any) -> pd.DataFrame:

@@ -26,7 +26,13 @@ from broomish.plots.canvas import (
     retitled,
     wrapped,
 )
-from broomish.plots.labels import check_label_count, label_points, read_labels, settle_layout
+from broomish.plots.labels import (
+    check_label_count,
+    label_points,
+    largest,
+    read_labels,
+    settle_layout,
+)
 from broomish.plots.lines import draw_line
 from broomish.plots.margins import set_margins
 from broomish.plots.panels import COOKS_LEVELS, Panel, Panels, cooks_contour
@@ -146,11 +152,7 @@ def finish(
 
 
 def _extremes(panel: Panel, count: int) -> Array:
-    present = np.flatnonzero(np.isfinite(panel.extremeness + panel.x + panel.y))
-    size = panel.extremeness[present]
-    if len(size) > count > 0:
-        present = present[size >= np.partition(size, -count)[-count]]
-    return present[np.argsort(-panel.extremeness[present], kind="stable")[:count]]
+    return largest(panel.extremeness + 0 * (panel.x + panel.y), count)
 
 
 def _draw_cooks_contours(ax: Any, rank: int) -> None:

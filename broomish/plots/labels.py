@@ -124,3 +124,18 @@ def settle_layout(figure: Any) -> None:
     """Move the axes to where they will be drawn, as `label_points` needs."""
     if engine := figure.get_layout_engine():
         engine.execute(figure)
+
+
+def largest(values: Array, count: int) -> Array:
+    """The positions of the largest finite values, from the very largest."""
+    present = np.flatnonzero(np.isfinite(values))
+    if len(present) > count > 0:
+        present = present[values[present] >= np.partition(values[present], -count)[-count]]
+    return present[np.argsort(-values[present], kind="stable")[:count]]
+
+
+def label_count(id: bool | int) -> int:
+    """From car's argument: two extreme points by each measure, none, or so many."""
+    count = 2 if id is True else int(id)
+    check_label_count("id", count)
+    return count

@@ -34,7 +34,13 @@ from broomish.plots.canvas import (
     name_axes,
     retitled,
 )
-from broomish.plots.labels import check_label_count, label_points, settle_layout
+from broomish.plots.labels import (
+    check_label_count,
+    label_count,
+    label_points,
+    largest,
+    settle_layout,
+)
 from broomish.plots.lines import draw_line
 from broomish.plots.quantiles import (
     Line,
@@ -205,9 +211,8 @@ def qqPlot(
     >>> br.qqPlot(br.lm("mpg ~ wt", mtcars)).axes[0].get_xlabel()
     't Quantiles'
     """
-    level, n_labels = 0.95 if envelope is True else envelope, 2 if id is True else int(id)
+    level, n_labels = 0.95 if envelope is True else envelope, label_count(id)
     check_level("envelope", 0.5 if level is False else level)
-    check_label_count("id", n_labels)
     check_count("reps", reps, least=2)
     model = None if isinstance(x, str) or is_list_like(x) else as_model(x)
     line = choose(
@@ -240,7 +245,7 @@ def qqPlot(
     figure = retitled(axes, main, xlab, ylab)
     settle_layout(figure)
     for own, plot, (_, labels) in zip(axes, plots, samples.values()):
-        rows = np.argsort(-np.abs(plot.y - plot.y.mean()), kind="stable")[:n_labels]
+        rows = largest(np.abs(plot.y - plot.y.mean()), n_labels)
         label_points(own, np.column_stack([plot.x, plot.y])[rows], labels[plot.order[rows]], False)
     return figure
 

@@ -14,6 +14,7 @@ from broomish.text.p_values import format_p_values
 
 _LEGEND = "---\nSignif. codes:  0 ‘***’ 0.001 ‘**’ 0.01 ‘*’ 0.05 ‘.’ 0.1 ‘ ’ 1\n"
 _STARS = {0.001: "***", 0.01: "**", 0.05: "*", 0.1: "."}
+_TESTS = ("F", "F value", "F values", "Chisq", "Cp", "Test stat")
 
 
 def coefficient_table(
@@ -57,7 +58,7 @@ def anova_table(
     """Sums of squares and tests. Each column comes with a mask of its blanks."""
     table, p_values = [], np.empty(0)
     # The test statistics share their decimals.
-    tests = [name for name in columns if name in ("F", "F value", "F values", "Chisq", "Cp")]
+    tests = [name for name in columns if name in _TESTS]
     statistics = round_decimal(np.ravel([columns[heading][0] for heading in tests]), digits - 1)
     shared = dict(
         zip(tests, np.reshape(format_numbers(statistics, digits), (len(tests), len(rows))))

@@ -97,6 +97,7 @@ OWN = {
     "polr": {"formula": "factor(gear) ~ wt"},
     "abline": {"a": LINE, "ax": br.plot("mpg ~ wt", D)},
     "qqPlot": {"x": "mpg ~ am"},
+    **{name: {"model": M} for name in ("avPlots", "confidenceEllipse")},
     "qqline": {"ax": br.qqnorm(D["wt"])},
     "interaction_plot": {"x_factor": D["cyl"], "trace_factor": D["am"], "response": D["mpg"]},
     "lmer": {"formula": "mpg ~ wt + (1 | cyl)"},

@@ -21,6 +21,7 @@ OTHER_ARGUMENTS = {
     "sensitivity": [3],
 }
 FOLLOW |= {"formula", "model_frame", "model_matrix", "update", "coeftest", "linearHypothesis"}
+FOLLOW |= {"confidenceEllipse"}
 OF_OTHER_THINGS = {"contrast", "pairs", "hypothesize", "generate", "calculate", "fit"}
 OF_OTHER_THINGS |= {"multinom", "gls"}  # whose model= is a flag or a formula, as in R
 VERBS = [

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -95,6 +95,13 @@ class GLMFit(LinearFit):
         if self.offset is not None:
             return self.irls.fit(Dense(ones[None]), eta=self.linear).point.deviance
         return self.family.deviance(y, ones * np.average(y, weights=weights), weights)
+
+    def with_columns(self, x: Array) -> GLMFit:
+        result = self.irls.fit(matrix := Dense(x))
+        fitted: dict[str, Any] = {
+            k: getattr(result, k) for k in ("coefficients", "factor", "point")
+        }
+        return replace(self, matrix=matrix, working_weights=result.weights, **fitted)
 
     @property
     def df_null(self) -> int:

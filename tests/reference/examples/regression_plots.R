@@ -1,36 +1,41 @@
 # Writes regression_plots.json. Run in tests/reference: Rscript examples/regression_plots.R
 source("calls.R")
+source("drawn.R")
 library(car)
 pdf(NULL)
-points <- function(call) sprintf("%s.axes[0].collections[0].get_offsets().data", call)
-common <- function() {
-  equals("influencePlot(m).table.to_numpy()", as.matrix(influencePlot(m)))
-  equals("confidenceEllipse(m, draw=False)", confidenceEllipse(m, draw = FALSE))
-  equals(points("crPlot(m, 'wt')"), cbind(cars$wt, residuals(m, "partial")[, "wt"]))
+draws <- function(python, plotting) given(sprintf("p = drawn(%s)", python), p <<- drawn(plotting))
+near <- function(python, x) equals(python, x, tolerance = 1e-6, floor = 1e-6) # a glm's refits stop early
+common <- function(python, r) {
+  example(python)
+  shared("d", transform(mtcars, g = factor(cyl), qsec = replace(qsec, 2, NA)))
+  given(paste("m =", python), m <<- r)
+  prints("influencePlot(m)", influencePlot(m))
+  tabulates("confidenceEllipse(m, draw=False)", confidenceEllipse(m, draw = FALSE))
+  tabulates("confidenceEllipse(m, [3, 1], 'HC3', levels=0.5, Scheffe=True, draw=False)",
+            confidenceEllipse(m, which.coef = c(3, 1), vcov. = sandwich::vcovHC(m), levels = 0.5, Scheffe = TRUE, draw = FALSE))
+  draws("crPlot(m, 'wt')", crPlot(m, "wt", smooth = FALSE))
+  equals("p.points[0]", p$points[[1]])
+  draws("avPlots(m, '~ wt')", avPlot(m, "wt"))
+  near("p.points[0]", p$points[[1]])
+  near("p.slopes", p$slopes)
+  draws("residualPlots(m, tests=False)", residualPlots(m, tests = FALSE))
+  equals("p.points[0]", p$points[[1]])
 }
 
-example("weighted least squares")
-shared("cars", mtcars)
-given("m = lm('mpg ~ wt + hp', cars, weights='gear')", m <- lm(mpg ~ wt + hp, cars, weights = gear))
-common()
-equals(points("avPlot(m, 'wt')"), avPlot(m, "wt"))
-# With weights, the reference is the weighted refit, from which car's tests depart.
-added <- function(z) coef(summary(lm(mpg ~ wt + hp + z, cbind(cars, z), weights = gear)))["z", 3]
-equals("residualPlots(m).table['Test stat']", sapply(list(cars$wt^2, cars$hp^2, fitted(m)^2), added))
+common("lm('mpg ~ wt + qsec + g + poly(hp, 2)', d)", lm(mpg ~ wt + qsec + g + poly(hp, 2), d))
+prints("residualPlots(m)", residualPlots(m))
+prints("residualPlots(m, '~ . - g', fitted=False)", residualPlots(m, ~ . - g, fitted = FALSE))
+equals("p.lines[0]", p$lines[[1]])
+prints("print(*sorted(drawn(avPlot(m, 'wt')).labels))",
+       cat(sort(names(which(with(as.data.frame(avPlot(m, "wt")), rank(-abs(wt)) <= 2 | rank(-abs(resid(m))) <= 2))))))
 
-example("least squares")
-shared("cars", mtcars)
-given("m = lm('mpg ~ wt + hp', cars)", m <- lm(mpg ~ wt + hp, cars))
-equals("residualPlots(m).table.to_numpy()", residualPlots(m))
+common("lm('mpg ~ wt + hp', d, weights='gear')", lm(mpg ~ wt + hp, d, weights = gear))
+# With weights, car's tests are those of no refit. The reference is the weighted one.
+added <- function(z) coef(summary(lm(mpg ~ wt + hp + z, cbind(d, z), weights = gear)))["z", 3]
+equals("residualPlots(m, plot=False)['Test stat']", sapply(list(d$wt^2, d$hp^2, fitted(m)^2), added))
 
-example("two outcomes")
-shared("cars", mtcars)
-given("m = glm('vs ~ wt + hp', family='binomial', data=cars)", m <- glm(vs ~ wt + hp, binomial, cars))
-common()
-
-example("counts")
-shared("cars", mtcars)
-given("m = glm('carb ~ wt + hp', family='poisson', data=cars)", m <- glm(carb ~ wt + hp, poisson, cars))
-common()
-
+common("glm('vs ~ wt + mpg', 'binomial', d)", glm(vs ~ wt + mpg, binomial, d))
+prints("residualPlots(m)", residualPlots(m))
+common("glm('carb ~ wt + hp + g', 'poisson', d)", glm(carb ~ wt + hp + g, poisson, d))
+prints("residualPlots(m)", residualPlots(m))
 write_examples("regression_plots")
