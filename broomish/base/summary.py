@@ -26,7 +26,7 @@ class Summary:
         # R's $ completes an abbreviation, as in s$coef.
         if (key := completion(str(name).replace(".", "_"), self.components)) is None:
             raise BroomishError(
-                f"This summary has no {name!r}.{suggestion(name, self.components)} "
+                f"This summary has no {name!r}.{suggestion(str(name), self.components)} "
                 f"It has {listing(self.components, 20)}."
             )
         return self.components[key]

@@ -129,6 +129,11 @@ def _parameters(function: Callable[..., Any]) -> dict[str, inspect.Parameter]:
     return dict(inspect.signature(function).parameters)
 
 
+@functools.lru_cache(maxsize=256)
+def _positional(function: Callable[..., Any]) -> list[str]:
+    return [key for key, p in _parameters(function).items() if p.kind is p.POSITIONAL_OR_KEYWORD]
+
+
 def check_arguments(
     name: str,
     function: Callable[..., Any],
@@ -139,7 +144,7 @@ def check_arguments(
     """Refuse what does not fit the signature, or a plain annotation such as ``str | None``."""
     known = _parameters(function)
     forms = {parameter.kind for parameter in known.values()}
-    positional = [key for key, p in known.items() if p.kind is p.POSITIONAL_OR_KEYWORD]
+    positional = _positional(function)
     for keyword in kwargs:
         if keyword not in known and inspect.Parameter.VAR_KEYWORD not in forms:
             names = [*also_known, *list(known)[len(args) if also_known else 0 :]]
@@ -165,7 +170,7 @@ def spell_out(
     known = _parameters(function)
     if known.keys() >= kwargs.keys():
         return kwargs
-    positional = [key for key, p in known.items() if p.kind is p.POSITIONAL_OR_KEYWORD]
+    positional = _positional(function)
     named = [*positional[len(args) :], *(k for k, p in known.items() if p.kind is p.KEYWORD_ONLY)]
     spelt: dict[str, Any] = {}
     for keyword, value in kwargs.items():
@@ -181,10 +186,23 @@ def spell_out(
     return spelt
 
 
+def _matched(
+    function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]
+) -> tuple[tuple[Any, ...], dict[str, Any]]:
+    """As in R, unnamed arguments fill the places that named ones leave: glm(f, d, family=)."""
+    places = _positional(function)
+    if kwargs.keys().isdisjoint(places[: len(args)]):
+        return args, kwargs
+    if len(free := [place for place in places if place not in kwargs]) < len(args):
+        twice = next(place for place in places[: len(args)] if place in kwargs)
+        raise CallError(f"{twice!r} was given both by position and by name. Leave one out.")
+    return (), dict(zip(free, args)) | kwargs
+
+
 def call_checked(
     name: str, function: Callable[..., T], args: tuple[Any, ...], kwargs: dict[str, Any]
 ) -> T:
-    kwargs = spell_out(name, function, args, kwargs)
+    args, kwargs = _matched(function, args, spell_out(name, function, args, kwargs))
     check_arguments(name, function, args, kwargs)
     try:
         return function(*args, **kwargs)
