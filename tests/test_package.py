@@ -10,6 +10,7 @@ import pytest
 
 import broomish as br
 from broomish import registry
+from broomish.core.elsewhere import ELSEWHERE
 
 
 def test_the_stub_exports_what_it_imports():
@@ -46,3 +47,7 @@ print(len(br.tidy(m)), br.glance(m), *sys.modules)
 def test_a_slip_in_a_name_gets_a_suggestion():
     with pytest.raises(AttributeError, match="Did you mean 't_test'"):
         br.ttest  # noqa: B018
+
+
+def test_nothing_that_we_have_is_said_to_be_elsewhere():
+    assert not ELSEWHERE.keys() & set(br.__all__)

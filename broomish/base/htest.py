@@ -13,6 +13,7 @@ from scipy import special
 from broomish.core.components import Components
 from broomish.core.verbs import Pipeable
 from broomish.inputs.caller import variable_name
+from broomish.inputs.written import as_written
 from broomish.text import layout
 from broomish.text.numerals import format_number, format_numbers
 from broomish.text.p_values import format_p_values
@@ -94,7 +95,12 @@ def _component(values: Mapping[str, float]) -> Any:
     return pd.Series(values) if len(values) > 1 else next(iter(values.values()), None)
 
 
+def data_name(sample: Any, default: str) -> str:
+    """What a test's printout calls a sample: the argument as R would have it, if that is known."""
+    return as_written(sample) or name_of(sample, default)
+
+
 def name_of(sample: Any, default: str) -> str:
-    """What the printout calls a sample: its variable, or its column."""
+    """A sample's variable, or its column."""
     column = getattr(sample, "name", None)
     return variable_name(sample) or (column if isinstance(column, str) and column else default)

@@ -15,6 +15,39 @@ _ADVICE = {
     "varIdent varPower varExp varFixed varConstPower varConstProp varComb": (
         "gls() has no variance functions. Use lm() with weights=, or with vcovHC()"
     ),
+    "attach detach with_ within": "Pass data= to each function, and write d['x'] for a column",
+    "table xtabs ftable": "Use pd.crosstab(d.a, d.b), or d.a.value_counts().sort_index() for one",
+    "prop_table proportions addmargins": "Use pd.crosstab(d.a, d.b, normalize=, margins=)",
+    "tapply aggregate group_by summarise summarize count": "Use pandas: d.groupby('g').y.mean()",
+    "filter select mutate arrange rename subset merge pivot_longer pivot_wider": (
+        "Data wrangling is pandas' job. The manual's page 'R to Python' has the line for each"
+    ),
+    "read_csv read_table read_dta read_excel": "Read files with pandas, as in pd.read_csv()",
+    "mean median var sd quantile IQR cor cov head nrow ncol dim str levels": (
+        "Use pandas' methods, as in d.x.mean(), d.x.std(), d.x.quantile(0.25) and d.x.corr(d.y)"
+    ),
+    "c seq rep matrix cbind rbind ifelse replicate sapply lapply": (
+        "Use Python's lists and comprehensions, or NumPy"
+    ),
+    "hist barplot lines points curve legend text par matplot": (
+        "Use matplotlib, which draws on the same axes as plot() and abline()"
+    ),
+    "boxplot": "Use plot('y ~ g', d), where g is a factor",
+    "ggplot aes qplot autoplot geom_point geom_smooth": "Use plotnine, or plot() and plot_fit()",
+    "ggpairs scatterplotMatrix": "Use pd.plotting.scatter_matrix(d)",
+    "allEffects effect Effect emmip visreg ggpredict": "Use plot_fit(m, x=), or emmeans()",
+    "stargazer huxreg tbl_regression tab_model": "Use modelsummary()",
+    "tree rpart randomForest gbm knn lda qda naiveBayes svm glmnet cv_glmnet pcr plsr": (
+        "Machine learning is scikit-learn's job. model_matrix() gives it R's columns"
+    ),
+    "prcomp princomp kmeans hclust factanal": "Use scikit-learn",
+    "recipe workflow tune_grid decision_tree rand_forest boost_tree": (
+        "Put transforms in the formula, or use scikit-learn's pipelines"
+    ),
+    "stan_glm stan_lmer brm": "For Bayesian models use Bambi",
+    "coxph survfit arima zeroinfl hurdle geeglm betareg ivreg gam": (
+        "Fit it with statsmodels, whose result tidy() and glance() take"
+    ),
     "lme": "Use lmer(), with the random part in the formula, as in y ~ x + (1 | g)",
 }
 ELSEWHERE = {name: advice for names, advice in _ADVICE.items() for name in names.split()}

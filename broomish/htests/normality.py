@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
-from broomish.base.htest import HypothesisTest, name_of
+from broomish.base.htest import HypothesisTest, data_name
 from broomish.core.checks import public
 from broomish.core.errors import BroomishError
 from broomish.inputs.convert import measurements
@@ -24,7 +24,7 @@ def shapiro_test(x: Any) -> HypothesisTest:
     >>> round(br.shapiro_test(br.resid(br.lm("mpg ~ wt", mtcars))).p_value, 4)
     0.1044
     """
-    name = name_of(x, "x")
+    name = data_name(x, "x")
     values = measurements(x, name)
     values = values[~np.isnan(values)]
     if not 3 <= len(values) <= SHAPIRO_MOST:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from broomish.base.htest import name_of
+from broomish.base.htest import data_name
 from broomish.core.arrays import Array
 from broomish.core.errors import BroomishError, listing, shown
 from broomish.formula.build import read_frame
@@ -120,10 +120,10 @@ def read_samples(x: Any, y: Any, paired: bool, source: Source) -> Samples:
     source.require_unused()
     if paired:
         return Samples(*_vector_pairs(x, y), paired=True)
-    first = name_of(x, "x")
+    first = data_name(x, "x")
     if y is None:
         return Samples(_sample(x, first), None, first)
-    second = name_of(y, "y")
+    second = data_name(y, "y")
     return Samples(_sample(x, first), _sample(y, second), f"{first} and {second}")
 
 
@@ -153,7 +153,7 @@ def read_groups(x: Any, g: Any, source: Source) -> GroupedSample:
     source.require_unused()
     if g is None:
         return _listed_groups(x)
-    names = name_of(x, "x"), name_of(g, "g")
+    names = data_name(x, "x"), data_name(g, "g")
     values = measurements(x, names[0])
     return GroupedSample.of(values, paired_with(x, len(values), g, categories(g, names[1])), names)
 
@@ -194,7 +194,7 @@ def paired_with(x: Any, length: int, y: Any, vector: Vector) -> Vector:
         raise BroomishError(
             f"The two vectors must be paired, but have {length} and {len(vector)} values."
         )
-    return CallerVariable(vector, own_labels(y)).aligned(own_labels(x), name_of(y, "y"))
+    return CallerVariable(vector, own_labels(y)).aligned(own_labels(x), data_name(y, "y"))
 
 
 def _sample(value: Any, name: str) -> Array:
@@ -207,7 +207,7 @@ def _sample(value: Any, name: str) -> Array:
 def _vector_pairs(x: Any, y: Any) -> tuple[Array, Array, str]:
     if y is None:
         raise BroomishError("y is missing. Pairs need two vectors, x and y.")
-    names = name_of(x, "x"), name_of(y, "y")
+    names = data_name(x, "x"), data_name(y, "y")
     a = measurements(x, names[0])
     b = paired_with(x, len(a), y, Vector(measurements(y, names[1]))).values
     complete = ~(np.isnan(a) | np.isnan(b))
@@ -248,7 +248,7 @@ def _formula_samples(text: str, second: Any, source: Source) -> Samples:
 
 
 def _listed_groups(x: Any) -> GroupedSample:
-    name = name_of(x, "x")
+    name = data_name(x, "x")
     if isinstance(x, list | tuple):
         x = dict(enumerate(x, 1))
     elif is_table(x) and not isinstance(x, Mapping):

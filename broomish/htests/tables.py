@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from broomish.base.htest import name_of
+from broomish.base.htest import data_name, name_of
 from broomish.core import limits
 from broomish.core.arrays import Array
 from broomish.core.errors import BroomishError, listing, warn
@@ -22,6 +22,7 @@ from broomish.inputs.frames import as_frame, is_table
 from broomish.inputs.misreads import warn_of_odd_levels
 from broomish.inputs.variable import counts_rows, label_text
 from broomish.inputs.vector import DESCRIPTIONS
+from broomish.inputs.written import as_written
 from broomish.text.numerals import as_character
 
 _TOTALS = ("all", "total", "sum")
@@ -95,6 +96,8 @@ def read_counts(x: Any, default: str) -> Counts:
 
 def written(value: Any, default: str) -> str:
     """What the printout calls some counts: their variable, or else how R would spell them."""
+    if written := as_written(value):
+        return written
     variable = variable_name(value)
     # Equal small integers are one object, so any variable might seem to hold this one.
     if variable and (not isinstance(value, numbers.Real) or variable in names_in_call()):
@@ -186,7 +189,7 @@ def _is_tally(x: Any) -> bool:
 
 def _cross(x: Any, y: Any) -> Counts:
     """The table of the complete pairs, with only the levels that occur in them."""
-    names = name_of(x, "x"), name_of(y, "y")
+    names = data_name(x, "x"), data_name(y, "y")
     a = categories(x, names[0])
     b = paired_with(x, len(a), y, categories(y, names[1]))
     if b.kind == "number" and (b.values % 1).any() and np.isclose(b.values.sum(), 1):

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import special, stats
 
 from broomish.base.anova_table import AnovaTable, Column
-from broomish.base.htest import HypothesisTest, chi_squared_test, name_of
+from broomish.base.htest import HypothesisTest, chi_squared_test, data_name
 from broomish.base.model import as_model
 from broomish.core.arrays import Array
 from broomish.core.checks import check_level, check_positive, choose, public
@@ -88,7 +88,7 @@ def _two_variances(x: Any, y: Any, source: Source) -> tuple[Array, Array, str]:
         fits = [as_model(model).least_squares for model in (x, y)]
         squares, df = np.array([(fit.deviance, fit.df_residual) for fit in fits]).T
         require_spread(squares * df)
-        return squares / df, df, f"{name_of(x, 'x')} and {name_of(y, 'y')}"
+        return squares / df, df, f"{data_name(x, 'x')} and {data_name(y, 'y')}"
     samples = read_samples(x, y, False, source)
     moments = Moments.of_varying(samples.both())
     return moments.variances, moments.sizes - 1, samples.name
