@@ -9,7 +9,7 @@ from broomish.core.dispatch import Dispatcher as _Dispatcher
 from broomish.core.elsewhere import absent as _absent
 from broomish.registry import find_methods as _find_methods
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _Dispatcher.find_methods = _find_methods
 

@@ -127,7 +127,7 @@ from broomish.models.nls.model import nls, nls_control
 from broomish.models.polr.model import polr
 from broomish.models.rlm.model import rlm
 from broomish.models.rq.model import rq
-from broomish.plots.data import interaction_plot
+from broomish.plots.data import interaction_plot, lines, points
 from broomish.plots.fit import plot_fit
 from broomish.plots.lines import abline
 from broomish.plots.modelplot import modelplot
@@ -337,6 +337,7 @@ __all__ = [
     "leveneTest",
     "linearHypothesis",
     "linear_reg",
+    "lines",
     "lm",
     "lmer",
     "loess",
@@ -378,6 +379,7 @@ __all__ = [
     "plot",
     "plot_fit",
     "pnorm",
+    "points",
     "poisson",
     "poisson_reg",
     "polr",

@@ -45,6 +45,8 @@ class Covariance(NamedTuple):
 class ByFactor(dict[str, pd.DataFrame]):
     """A frame for each grouping factor, which prints as R's list of them."""
 
+    std_errors: Callable[[], ByFactor] | None = None  # of random effects, for their plot
+
     def __missing__(self, name: str) -> pd.DataFrame:
         raise KeyError(f"No {name!r}.{suggestion(str(name), self)} There is {listing(self, 20)}.")
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from broomish.core import limits
 from broomish.core.checks import check_level
 from broomish.core.errors import BroomishError, listing, shown
 from broomish.core.verbs import tidy
@@ -23,6 +24,7 @@ def named_models(models: Any) -> dict[str, Any]:
     if not isinstance(models, Mapping):
         several = models if isinstance(models, list | tuple) else [models]
         models = {f"({i})": model for i, model in enumerate(several, 1)}
+    limits.MODELS.check(len(models), "The table")
     named = {str(name): model for name, model in models.items()}
     if not named or len(named) < len(models):
         raise BroomishError("models must hold at least one model, each under its own name.")

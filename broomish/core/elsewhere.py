@@ -29,7 +29,7 @@ _ADVICE = {
     "c seq rep matrix cbind rbind ifelse replicate sapply lapply": (
         "Use Python's lists and comprehensions, or NumPy"
     ),
-    "hist barplot lines points curve legend text par matplot": (
+    "hist barplot curve legend text par matplot": (
         "Use matplotlib, which draws on the same axes as plot() and abline()"
     ),
     "boxplot": "Use plot('y ~ g', d), where g is a factor",
@@ -48,6 +48,8 @@ _ADVICE = {
     "coxph survfit arima zeroinfl hurdle geeglm betareg ivreg gam": (
         "Fit it with statsmodels, whose result tidy() and glance() take"
     ),
+    "ngrps": "Use m.ngrps",
+    "dotplot": "Use plot(ranef(m))",
     "lme": "Use lmer(), with the random part in the formula, as in y ~ x + (1 | g)",
 }
 ELSEWHERE = {name: advice for names, advice in _ADVICE.items() for name in names.split()}

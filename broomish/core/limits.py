@@ -57,3 +57,4 @@ EXACT_TRACE = Limit(100_000, "rows", "Pass trace_hat='approximate', which is clo
 EXACT_STATISTICS = Limit(2_000, "rows", "Leave statistics= at 'approximate'.")
 WEIGHTED_ERRORS = Limit(2_000, "rows", SMOOTHED.remedy)
 NEIGHBOURS = Limit(1_000_000_000, "weights", "Use a larger delta, or a smaller f.")
+MODELS = Limit(100, "models", "For a model of each group, use tidy() or coef().")

@@ -33,7 +33,7 @@ from broomish.text.p_values import format_p_values
 
 @public
 def bptest(
-    model: Any, varformula: str | bool | None = None, studentize: bool = True, data: Any = None
+    model: Any, varformula: str | None = None, studentize: bool = True, data: Any = None
 ) -> HypothesisTest:
     """The Breusch-Pagan test of equal variance. R: ``lmtest::bptest``.
 
@@ -43,7 +43,6 @@ def bptest(
         From `lm`, or a formula over `data`. A weighted fit is tested on its weighted residuals.
     varformula : str, optional
         What the variance may depend on, such as ``"~ wt + I(wt^2)"``. By default the predictors.
-        True or False in its place is taken as `studentize`.
     studentize : bool
         Use Koenker's version, which does not assume normal errors.
 
@@ -52,8 +51,6 @@ def bptest(
     >>> round(br.bptest(br.lm("mpg ~ wt", mtcars)).p_value, 4)
     0.8406
     """
-    if varformula is not None and not isinstance(varformula, str):
-        return bptest(model, None, varformula, data)
     fitted, fit, name = residuals_to_test(model, data, "bptest")
     if varformula is None and fit.rank < 2:
         raise BroomishError("bptest() needs a model with an intercept and a predictor.")

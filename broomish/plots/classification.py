@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from broomish.core.errors import BroomishError
 from broomish.plots.canvas import GUIDE, POINT, canvas, name_axes, palette, plain, retitled
 from broomish.resampling.classification import ConfusionMatrix
 
+ROC_COLUMNS = (".threshold", "specificity", "sensitivity")
 _MOST_COUNTED = 25  # classes, past which the counts would not fit their cells
 
 
@@ -34,22 +34,9 @@ def plot_confusion(
     return retitled([ax], main, xlab, ylab)
 
 
-def plot_frame(
-    x: pd.DataFrame,
-    ax: Any = None,
-    *,
-    main: str | None = None,
-    xlab: str | None = None,
-    ylab: str | None = None,
-) -> Any:
-    """The one frame that has a picture is a ROC curve."""
-    measures = [".threshold", "specificity", "sensitivity"]
-    if not set(measures) <= set(x):
-        raise BroomishError(
-            "plot() draws a frame only if it is roc_curve()'s. Use visualize() for simulated "
-            "statistics, and pd.plotting.scatter_matrix() for R's plot of a data frame."
-        )
-    (ax,), keys = canvas(1, ax), [name for name in x if name not in measures]
+def draw_roc(x: pd.DataFrame, ax: Any) -> Any:
+    """The result of `roc_curve`, with a curve for each group."""
+    (ax,), keys = canvas(1, ax), [name for name in x if name not in ROC_COLUMNS]
     for j, (key, own) in enumerate(
         x.groupby(keys, sort=False, observed=True) if keys else [((), x)]
     ):
@@ -60,4 +47,4 @@ def plot_frame(
     if keys:
         ax.legend(title=plain(", ".join(map(str, keys))), frameon=False, loc="lower right")
     name_axes(ax, "", "1 - specificity", "sensitivity")
-    return retitled([ax], main, xlab, ylab)
+    return ax

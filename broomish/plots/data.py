@@ -21,9 +21,11 @@ from broomish.inputs.vector import Vector, numbers
 from broomish.plots.boxes import draw_boxes
 from broomish.plots.canvas import (
     FILL,
+    LINE,
     POINT,
     add_legend,
     canvas,
+    current_axes,
     draw_points,
     name_axes,
     name_levels,
@@ -32,6 +34,7 @@ from broomish.plots.canvas import (
     require_colours,
     retitled,
 )
+from broomish.plots.classification import ROC_COLUMNS, draw_roc
 from broomish.plots.style import color, line_styles, marker
 
 _MARKERS = "os^DvPX*"
@@ -68,13 +71,95 @@ def plot_vectors(
     xlab: str | None = None,
     ylab: str | None = None,
 ) -> Any:
+    across, values, names = _coordinates(x, y)
+    return retitled([_scatter(across, values, names, col, pch, ax)], main, xlab, ylab)
+
+
+def _coordinates(x: Any, y: Any) -> tuple[Vector, Array, tuple[str, str]]:
+    """From two vectors, a frame of two columns, or one vector against its positions."""
+    if y is None and isinstance(x, pd.DataFrame):
+        if x.shape[1] != 2:
+            raise BroomishError(
+                f"plot() takes a frame of two columns, or roc_curve()'s, not one of {x.shape[1]}. "
+                "Use plot('y ~ x', d), pd.plotting.scatter_matrix(d), or for simulated statistics "
+                "visualize()."
+            )
+        x, y = x.iloc[:, 0], x.iloc[:, 1]
     names = ("Index", name_of(x, "x")) if y is None else (name_of(x, "x"), name_of(y, "y"))
     values = measurements(x if y is None else y, names[1])
     if y is None:
         across = numbers(np.arange(len(values)) + 1.0)
     else:
         across = paired_with(y, len(values), x, categories(x, names[0]))
-    return retitled([_scatter(across, values, names, col, pch, ax)], main, xlab, ylab)
+    return across, values, names
+
+
+def plot_frame(
+    x: pd.DataFrame,
+    ax: Any = None,
+    *,
+    col: Any = None,
+    pch: Any = None,
+    main: str | None = None,
+    xlab: str | None = None,
+    ylab: str | None = None,
+) -> Any:
+    if set(ROC_COLUMNS) <= set(x):
+        return retitled([draw_roc(x, ax)], main, xlab, ylab)
+    return retitled([_scatter(*_coordinates(x, None), col, pch, ax)], main, xlab, ylab)
+
+
+@public
+def lines(
+    x: Any, y: Any = None, *, col: Any = None, lty: Any = 1, lwd: Any = 1, ax: Any = None
+) -> Any:
+    """Add a line through some points, in their order, to a plot. R: ``lines``.
+
+    Parameters
+    ----------
+    x, y : vector
+        Or `x` alone: a frame of two columns, as `lowess` gives.
+    col, lty, lwd, ax
+        As for `abline`.
+
+    Examples
+    --------
+    >>> figure = br.plot("mpg ~ wt", mtcars)
+    >>> br.lines(br.lowess(mtcars["wt"], mtcars["mpg"])) is figure
+    True
+    """
+    (across, up, _), (style,) = _coordinates(x, y), line_styles(1, col, lty, lwd, LINE)
+    ax = current_axes(ax, "lines")
+    ax.plot(_placed(ax, across), up, **style)
+    return ax.figure.figure
+
+
+@public
+def points(x: Any, y: Any = None, *, col: Any = None, pch: Any = None, ax: Any = None) -> Any:
+    """Add points to a plot. R: ``points``.
+
+    Parameters
+    ----------
+    x, y, col, ax
+        As for `lines`.
+    pch : int, optional
+        R's shape.
+
+    Examples
+    --------
+    >>> figure = br.plot("mpg ~ wt", mtcars)
+    >>> len(br.points(3, 20, pch=4).axes[0].collections)
+    2
+    """
+    (across, up, _), shade, shape = _coordinates(x, y), color(col, LINE), marker(pch)
+    ax = current_axes(ax, "points")
+    draw_points(ax, _placed(ax, across), up, shade, marker=shape)
+    return ax.figure.figure
+
+
+def _placed(ax: Any, x: Vector) -> Array:
+    """A factor's levels stand at 1, 2 and so on."""
+    return np.where(x.missing(), np.nan, x.as_factor().values + 1) if x.is_coded else on_axis(ax, x)
 
 
 def _scatter(x: Vector, y: Array, names: tuple[str, str], col: Any, pch: Any, ax: Any) -> Any:

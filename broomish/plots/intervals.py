@@ -8,8 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from broomish.base.variances import ByFactor
 from broomish.core import limits
 from broomish.core.arrays import Array
+from broomish.core.errors import BroomishError
 from broomish.means.estimates import Estimates, EstimatesList
 from broomish.means.report import groups_of
 from broomish.means.tukey import TukeyDifferences
@@ -80,4 +82,26 @@ def plot_tukey(
         own.invert_yaxis()
         own.axvline(0, color=GUIDE, linestyle="--", linewidth=1)
         name_axes(own, title, f"Differences in mean levels of {term}", "")
+    return retitled(axes, main, xlab, ylab)
+
+
+def plot_random_effects(
+    x: ByFactor,
+    ax: Any = None,
+    *,
+    main: str | None = None,
+    xlab: str | None = None,
+    ylab: str | None = None,
+) -> Any:
+    """A panel for each effect, with the groups in the order of their first. R: ``dotplot``."""
+    if x.std_errors is None:
+        raise BroomishError("Only the result of ranef() has intervals to draw.")
+    errors, panels = x.std_errors(), [(k, j) for k, own in x.items() for j in range(own.shape[1])]
+    axes = _canvas([list(x[factor].index) for factor, _ in panels], ax)
+    for own, (factor, j) in zip(axes, panels):
+        order = np.argsort(x[factor].iloc[:, 0].to_numpy(), kind="stable")
+        effects, margins = x[factor].iloc[order, j], 1.96 * errors[factor].iloc[order, j]
+        draw_intervals(own, list(effects.index), effects, effects - margins, effects + margins)
+        own.axvline(0, color=GUIDE, linestyle="--", linewidth=1)
+        name_axes(own, "", str(effects.name), factor)
     return retitled(axes, main, xlab, ylab)

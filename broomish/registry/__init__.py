@@ -50,6 +50,8 @@ METHODS = {
         "tidy": "tidiers.tests:tidy_test",
         "glance": "tidiers.tests:tidy_test",
     },
+    "base.variances:ByFactor": {"plot": "plots.intervals:plot_random_effects"},
+    "models.nls.model:NonlinearModel": {"confint": "models.nls.model:confint_curve"},
     "base.summary:Summary": {
         "tidy": "tidiers.models:tidy_summary",
         "glance": "tidiers.models:glance_summary",

@@ -22,8 +22,7 @@ from broomish.adapters.statsmodels.table import (
 from broomish.inference.confint import confint_model
 from broomish.inference.predict import predict_model
 from broomish.inputs.frames import ForeignTable
-from broomish.plots.classification import plot_frame
-from broomish.plots.data import plot_formula, plot_vectors
+from broomish.plots.data import plot_formula, plot_frame, plot_vectors
 from broomish.plots.diagnostic import plot_model
 from broomish.tables.frame_summary import summarise_column, summarise_frame
 from broomish.tidiers.augment import augment_model

@@ -184,10 +184,6 @@ def test_boxcox_plots_only_when_asked():
     pyplot.close("all")
 
 
-def test_studentize_may_follow_the_model():
-    assert br.bptest(M, False) == br.bptest(M, studentize=False)
-
-
 def test_tidy_outliers():
     table = br.tidy(br.outlierTest(M, np.inf, 32))
     assert_allclose(table["adj.p.value"], np.minimum(32 * table["p.value"], 1))

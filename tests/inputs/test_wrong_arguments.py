@@ -98,6 +98,7 @@ OWN = {
     "abline": {"a": LINE, "ax": br.plot("mpg ~ wt", D)},
     "qqPlot": {"x": "mpg ~ am"},
     **{name: {"model": M} for name in ("avPlots", "confidenceEllipse")},
+    **{name: {"ax": br.qqnorm(D["wt"])} for name in ("lines", "points")},
     "qqline": {"ax": br.qqnorm(D["wt"])},
     "interaction_plot": {"x_factor": D["cyl"], "trace_factor": D["am"], "response": D["mpg"]},
     "lmer": {"formula": "mpg ~ wt + (1 | cyl)"},

@@ -142,3 +142,17 @@ def test_refusals(d):
         with refuses(cause):
             draw()
     assert pyplot.get_fignums() == []
+
+
+def test_lines_and_points_join_a_plot_of_two_columns(mtcars):
+    figure, smooth = br.plot(mtcars[["wt", "mpg"]]), br.lowess(mtcars["wt"], mtcars["mpg"])
+    assert br.lines(smooth, col="blue") is br.points([2, 3], [20, 30]) is figure
+    np.testing.assert_array_equal(Drawn(figure).lines[0], smooth)
+    assert Drawn(figure).points[1].tolist() == [[2, 20], [3, 30]]
+
+
+def test_random_effects_are_drawn_in_order_with_their_intervals(mtcars):
+    model = br.lmer("mpg ~ wt + (1 | cyl)", mtcars)
+    table = br.tidy(model, effects="ran_vals", conf_int=True).sort_values("estimate")
+    ends = np.array(Drawn(br.plot(br.ranef(model))).segments[0])[:, :, 0]
+    np.testing.assert_allclose(ends, table[["conf.low", "conf.high"]], atol=1e-4)

@@ -31,10 +31,11 @@ def fixef(model: Any) -> pd.Series:
 
 
 @public
-def ranef(model: Any) -> ByFactor:
+def ranef(model: Any, condVar: bool = True) -> ByFactor:
     """The predicted random effects: a frame for each grouping factor. R: ``lme4::ranef``.
 
-    For their standard deviations, use ``tidy(model, effects="ran_vals")``.
+    `plot` of the result draws them with intervals. Their standard deviations are in
+    ``tidy(model, effects="ran_vals")`` whatever `condVar` says.
 
     Examples
     --------

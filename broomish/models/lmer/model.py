@@ -41,6 +41,7 @@ from broomish.models.lmer.fit import MixedFit, MixedProblem
 from broomish.models.lmer.kenward_roger import MOST_ROWS, kenward_roger
 from broomish.models.lmer.system import Conditional
 from broomish.models.lmer.tests import MixedSubmodels
+from broomish.probability.stream import Stream
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -108,7 +109,9 @@ class MixedModel(FormulaModel):
 
     @property
     def random_effects(self) -> ByFactor:
-        return self._by_factor(self._effects)
+        effects = self._by_factor(self._effects)
+        effects.std_errors = self._effect_errors
+        return effects
 
     @property
     def coefficients(self) -> ByFactor:
@@ -159,7 +162,7 @@ class MixedModel(FormulaModel):
             for own in self.problem.sections
         ]
 
-    def _effect_errors(self) -> list[Array]:
+    def _effect_errors(self) -> ByFactor:
         """Their conditional standard deviations."""
         root, places = self._conditional.root.tocsc(), self._conditional.places
         errors: list[Array] = []
@@ -169,7 +172,7 @@ class MixedModel(FormulaModel):
                 sum(u * c for u, c in zip(row, columns)) for row in self.problem.units[own, own]
             )
             errors.append(self.residual_sd * np.sqrt([(mix * mix).sum(axis=0) for mix in mixes]))
-        return errors
+        return self._by_factor(errors)
 
     def _by_factor(self, values: Sequence[Array]) -> ByFactor:
         frames: dict[str, list[pd.DataFrame]] = {}
@@ -185,7 +188,7 @@ class MixedModel(FormulaModel):
         scales: str = "sdcor",
     ) -> Columns:
         def values() -> Columns:
-            own, errors = _long(self.random_effects), _long(self._by_factor(self._effect_errors()))
+            own, errors = _long(self.random_effects), _long(self._effect_errors())
             own["std.error"] = errors["estimate"]
             if "conf.low" in columns:  # as many standard errors wide as those of the fixed effects
                 reach = (columns["conf.high"] - columns["estimate"])[0] / columns["std.error"][0]
@@ -250,6 +253,9 @@ class MixedModel(FormulaModel):
         if wider is not None:
             raise self.lacks("stepwise search. Compare models with anova() or drop1()")
         return MixedSubmodels(self)
+
+    def simulated(self, stream: Stream) -> Any:
+        raise self.lacks("draws that would be R's. For intervals use confint()")
 
     def mean_basis(self, covariance: Array | None = None) -> MeanBasis:
         """As in emmeans, by Kenward and Roger's method unless the data is large."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import replace
 from typing import Any
 
@@ -27,14 +26,14 @@ def predict_mixed(
     terms = x.problem.terms
     if re_form is None:
         wanted = {_identity(own.term) for own in terms}
-    elif re_form is pd.NA or (isinstance(re_form, float) and math.isnan(re_form)):
+    elif str(re_form) in ("NA", "nan", "<NA>"):
         wanted = set()
     elif isinstance(re_form, str) and re_form.lstrip().startswith("~"):
         wanted = set(map(_identity, mixed_terms(parse_formula(re_form)).random))
     else:
         raise BroomishError(
             f"re_form={shown(re_form)} must be a formula of random terms, such as '~ (1 | g)', or "
-            "'~0' for none, which R also writes as NA."
+            "'~0' for none."
         )
     if unknown := wanted - {_identity(own.term) for own in terms}:
         groups = listing(":".join(sorted(names)) for names, *_ in unknown)

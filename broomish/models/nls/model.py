@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -32,6 +33,7 @@ from broomish.formula.language.scope import Environment
 from broomish.formula.language.syntax import Call
 from broomish.formula.matrix import ModelMatrix
 from broomish.formula.row_options import RowOptions
+from broomish.inference.confint import confint_model
 from broomish.inference.profile import curved_profile_interval
 from broomish.inputs.table import Table
 from broomish.linalg.matrix import Dense
@@ -421,3 +423,9 @@ def _check_ending(
     if not prepared.call.settings["control"]["warnOnly"]:
         raise BroomishError(message)
     warn(message)
+
+
+@functools.wraps(confint_model)
+def confint_curve(x: NonlinearModel, *args: Any, **options: Any) -> pd.DataFrame:
+    """R heads these columns without a space, as in ``2.5%``."""
+    return confint_model(x, *args, **options).rename(columns=lambda name: name.replace(" ", ""))
