@@ -17,10 +17,38 @@ def page(name):
     return (DOCS / name).read_text(encoding="utf-8")
 
 
-def test_every_public_name_is_in_the_api_page_and_has_an_example():
-    assert [name for name in br.__all__ if not re.search(rf"`{name}[`(]", page("api.md"))] == []
+def names_by_row(text):
+    """The names in code in each of the two cells of a table's rows."""
+    cells = re.findall(r"^\| (.+) \| (`.+`) \|$", text, re.M)
+    return [[re.findall(r"`(\w+)`", cell) for cell in row] for row in cells]
+
+
+def test_every_public_name_is_in_one_group_of_the_reference():
+    grouped = [name for _, names in names_by_row(page("reference.md")) for name in names]
+    assert sorted(grouped) == br.__all__
+
+
+def test_every_public_function_has_an_example():
     functions = [getattr(br, name) for name in br.__all__ if not name.startswith("Broomish")]
     assert [function for function in functions if ">>> " not in function.__doc__] == []
+
+
+def test_every_plotting_function_is_in_the_gallery():
+    functions = {getattr(br, name) for name in br.__all__} - {br.lowess}
+    plots = [own.__name__ for own in functions if own.__module__.startswith("broomish.plots.")]
+    assert "qqnorm" in plots
+    assert [name for name in plots if f"br.{name}(" not in page("gallery.md")] == []
+
+
+def test_models_have_the_attributes_that_the_manual_lists():
+    mtcars = br.data("mtcars")
+    formulas = dict.fromkeys(["polr", "multinom"], "factor(gear) ~ wt") | {"nls": "hp ~ b * wt"}
+    (_, shared), *own = names_by_row(page("models.md").partition("## Attributes")[2])
+    for functions, attributes in [(["lm"], shared), *own]:
+        for name in functions:
+            options = {"start": {"b": 1}} if name == "nls" else {}
+            model = getattr(br, name)(formulas.get(name, "hp ~ wt"), data=mtcars, **options)
+            assert [each for each in attributes if not hasattr(model, each)] == [], name
 
 
 def test_every_formula_function_and_limit_is_in_the_manual():

@@ -7,6 +7,9 @@ from pathlib import Path
 
 import pytest
 
+import broomish as br
+from broomish import registry
+
 pytestmark = pytest.mark.published
 
 ROOT = Path(__file__).parent.parent
@@ -50,6 +53,21 @@ def test_examples_run(page, tmp_path, monkeypatch):
 def test_links_lead_to_files(page):
     links = re.findall(r"\]\((?!https?:)([^)#\s]+)[)#]", page.read_text(encoding="utf-8"))
     assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def test_the_gallery_shows_each_kind_of_plot(monkeypatch):
+    plot, used = br.plot, set()
+
+    def recorded(x, *args, **options):
+        used.add(plot.dispatch(type(x)))
+        return plot(x, *args, **options)
+
+    monkeypatch.setattr(br, "plot", recorded)
+    warnings.filterwarnings("ignore", "More than 20 figures")
+    for _, code, _ in EXAMPLE.findall((ROOT / "docs/gallery.md").read_text(encoding="utf-8")):
+        if "br.plot(" in code:
+            exec(code, {"br": br})
+    assert used == set(registry.find_methods("plot", None).values())
 
 
 def execute(notebook):
