@@ -1,7 +1,7 @@
 # `mkdocs build` writes the site to build/site, and `mkdocs serve` shows it as you edit.
 site_name: broomish
 site_description: R's models and tests, with broom's tidy(), glance() and augment(), for Python
-docs_dir: website/static  # the hooks add the pages, each at its path in the repository
+docs_dir: docs/website/static  # the hooks add the pages, each at its path in the repository
 site_dir: build/site
 use_directory_urls: false  # so that the site can also be read from a folder
 watch: [README.md, CHANGELOG.md, docs, notebooks]
@@ -54,12 +54,12 @@ nav:
       - Licence: LICENSE
 
 hooks:
-  - website/pages.py
-  - website/lessons.py
-  - website/gallery.py
-  - website/reference.py
-  - website/dialect.py
-  - website/checks.py
+  - docs/website/pages.py
+  - docs/website/lessons.py
+  - docs/website/gallery.py
+  - docs/website/reference.py
+  - docs/website/dialect.py
+  - docs/website/checks.py
 
 theme:
   name: material
@@ -84,12 +84,12 @@ markdown_extensions:
 plugins:
   - search
   - mkdocstrings:
-      custom_templates: website/templates
+      custom_templates: docs/website/templates
       handlers:
         python:
           paths: [.]
           options:
-            extensions: [website/docstrings.py]
+            extensions: [docs/website/docstrings.py]
             heading_level: 3
             line_length: 88
             separate_signature: true

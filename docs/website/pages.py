@@ -5,7 +5,7 @@ from pathlib import Path
 
 from mkdocs.structure.files import File
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 PAGES = ["README.md", "CHANGELOG.md", "docs/*", "notebooks/*.md"]
 LINK = re.compile(r"(?<=\]\()[\w./-]+(?=\))")
 
