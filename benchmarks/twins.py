@@ -116,6 +116,33 @@ SHAPES = {
     "a 1,000-level factor, 5,000 rows": ("y ~ x1 + g", (5_000, 1, 1000)),
 }
 
+WIDE = {
+    "drop1, 300 terms": (
+        "drop1(m)",
+        f"m <- lm(y ~ {sum_of(300)}, d)",
+        (1_000, 300),
+        lambda d: functools.partial(br.drop1, br.lm(f"y ~ {sum_of(300)}", d)),
+    ),
+    "drop1 of a glm, 100 rows and 10 terms": (
+        "drop1(g)",
+        f"g <- glm(hit ~ {sum_of(10)}, binomial, d)",
+        (100, 10),
+        lambda d: functools.partial(br.drop1, br.glm(f"hit ~ {sum_of(10)}", "binomial", d)),
+    ),
+    "glm, a 400-level factor, 50,000 rows": (
+        "glm(hit ~ x1 + g, binomial, d)",
+        "NULL",
+        (50_000, 1, 400),
+        lambda d: functools.partial(br.glm, "hit ~ x1 + g", "binomial", d),
+    ),
+    "summary of 2,000 columns": (
+        "print(summary(d))",
+        "NULL",
+        (100, 2_000),
+        lambda d: lambda: print(br.summary(d)),
+    ),
+}
+
 
 def compare(r, code, work, setup="NULL"):
     with contextlib.redirect_stdout(io.StringIO()), warnings.catch_warnings():
@@ -134,13 +161,18 @@ def run_shapes(r, only):
                 r, f"tidy(lm({formula}, d))", lambda f=formula, d=d: br.tidy(br.lm(f, d))
             )
             row(f"lm + tidy, {name}", cell)
-    for direction, start in (("backward", sum_of(30)), ("forward", "1")):
-        if only in (name := f"step {direction}, 100,000 rows and 30 candidates"):
-            r.load(d := make_data(100_000, 30))
-            m, scope = br.lm(f"y ~ {start}", d), f"~ {sum_of(30)}"
-            code = f'step(m, {scope}, direction = "{direction}", trace = 0)'
-            work = lambda m=m, scope=scope, way=direction: br.step(m, scope, way, trace=False)  # noqa: E731
-            row(name, compare(r, code, work, f"m <- lm(y ~ {start}, d)"))
+    for rows, count in ((100_000, 30), (1_000, 100)):
+        every = sum_of(count)
+        for way, start in (("backward", every), ("forward", "1"), ("both", every)):
+            if only in (name := f"step {way}, {rows:,} rows and {count} candidates"):
+                r.load(d := make_data(rows, count))
+                m, code = br.lm(f"y ~ {start}", d), f'step(m, ~ {every}, 0, "{way}", trace = 0)'
+                work = functools.partial(br.step, m, f"~ {every}", way, trace=False)
+                row(name, compare(r, code, work, f"m <- lm(y ~ {start}, d)"))
+    for name, (code, setup, shape, prepare) in WIDE.items():
+        if only in name:
+            r.load(d := make_data(*shape))
+            row(name, compare(r, code, prepare(d), setup))
 
 
 def run_twins(r, only, title, twins, setup, make_inputs, large=(100_000, 3)):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
@@ -19,6 +19,10 @@ from broomish.formula.terms import Terms
 
 Nested = tuple[Sequence[Block], Sequence[Block]]
 """The columns of a smaller model and of a larger."""
+
+
+def without(blocks: Sequence[Block], omitted: Collection[int]) -> list[Block]:
+    return [block for i, block in enumerate(blocks) if i not in omitted]
 
 
 class SubmodelFit(NamedTuple):
@@ -71,12 +75,22 @@ class Submodels(ABC):
     @abstractmethod
     def fit(self, blocks: Sequence[Block]) -> SubmodelFit: ...
 
+    def fit_each(self, models: Iterable[Sequence[Block]]) -> list[SubmodelFit]:
+        return [self.fit(blocks) for blocks in models]
+
+    def fits_without(
+        self, blocks: Sequence[Block], omissions: Sequence[Collection[int]]
+    ) -> list[SubmodelFit]:
+        """The fit to the `blocks` less those at each set of positions."""
+        return self.fit_each(without(blocks, omitted) for omitted in omissions)
+
+    def fits_with(self, blocks: Sequence[Block], extras: Sequence[int]) -> list[SubmodelFit]:
+        """The fit to the `blocks` with only one of those at these positions, for each in turn."""
+        return self.fit_each(without(blocks, set(extras) - {i}) for i in extras)
+
     def fit_terms(self, terms: Terms) -> SubmodelFit:
         is_own = terms is self.prepared.design.terms
         return self.whole if is_own else self.fit(self.design(terms).blocks)
-
-    def anticipate(self, blocks: Iterable[Block]) -> None:  # noqa: B027
-        """Lets a subclass do in one pass the work that fits to these blocks will share."""
 
     @abstractmethod
     def criterion(self, terms: Terms, scoring: Scoring) -> float:
@@ -88,7 +102,7 @@ class Submodels(ABC):
     ) -> dict[str, Column]:
         """The table of `drop1` (`sign` -1) or `add1` (+1) after Df. The current fit is first."""
 
-    def score_columns(self, pairs: Sequence[Nested], df: Array, scale: float) -> dict[str, Column]:
+    def score_columns(self, pairs: Iterable[Nested], df: Array, scale: float) -> dict[str, Column]:
         """The further columns of that table under Rao's score test."""
         raise BroomishError(f"test='Rao' is for glm(), not {self.model.kind}. Use test='Chisq'.")
 

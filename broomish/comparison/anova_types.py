@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from broomish.base.anova_table import AnovaTable, Column, chi_squared_p, f_test, read_test
-from broomish.base.submodels import SubmodelFit, Submodels
+from broomish.base.submodels import Submodels
 from broomish.core.arrays import Array
 from broomish.core.errors import BroomishError, warn
 from broomish.formula.design import INTERCEPT
@@ -26,19 +26,18 @@ class MarginalTerms(NamedTuple):
     @classmethod
     def of(cls, submodels: Submodels, kind: int, with_intercept: bool = False) -> MarginalTerms:
         design, whole = submodels.prepared.design, submodels.whole
-        intercept, blocks, terms = design.intercept_blocks, design.term_blocks, design.terms
+        terms, first = design.terms, int(design.terms.has_intercept)
         kind = marginal_kind(terms, kind)
-
-        def without(left_out: set[int]) -> SubmodelFit:
-            rest = [block for i, block in enumerate(blocks) if i not in left_out]
-            return submodels.fit(intercept + rest) if left_out else whole
-
-        pairs = {}
-        if with_intercept and intercept and kind == 3:
-            pairs[INTERCEPT] = submodels.fit(blocks), whole
-        for i, label in enumerate(terms.labels):
-            above = containing(terms, i) if kind == 2 else set()
-            pairs[label] = without(above | {i}), without(above)
+        # For each row, the blocks that its smaller and its larger model leave out.
+        omitted: dict[str, tuple[frozenset[int], frozenset[int]]] = {}
+        if with_intercept and first and kind == 3:
+            omitted[INTERCEPT] = frozenset({0}), frozenset()
+        for i, (label, above) in enumerate(zip(terms.labels, containing(terms.identities))):
+            also = frozenset(first + j for j in above if kind == 2)
+            omitted[label] = also | {first + i}, also
+        needed = list(dict.fromkeys(own for pair in omitted.values() for own in pair if own))
+        fits = dict(zip(needed, submodels.fits_without(design.blocks, needed)))
+        pairs = {k: (fits[small], fits.get(large, whole)) for k, (small, large) in omitted.items()}
         df = np.array([large.rank - small.rank for small, large in pairs.values()], dtype=int)
         change = np.array([small.deviance - large.deviance for small, large in pairs.values()])
         return cls(kind, list(pairs), df, np.where(df > 0, np.maximum(change, 0), np.nan))
@@ -75,10 +74,13 @@ def marginal_kind(terms: Terms, kind: int) -> int:
     return kind
 
 
-def containing(terms: Terms, position: int) -> set[int]:
-    """The terms of higher order that contain this one."""
-    identities = terms.identities
-    return {j for j, other in enumerate(identities) if identities[position] < other}
+def containing(identities: Sequence[frozenset[str]]) -> list[set[int]]:
+    """For each of these terms, the positions of those of higher order that contain it."""
+    having: dict[str, set[int]] = {}
+    for i, term in enumerate(identities):
+        for variable in term:
+            having.setdefault(variable, set()).add(i)
+    return [set.intersection(*(having[v] for v in term)) - {i} for i, term in enumerate(identities)]
 
 
 def read_marginal_test(test: str | bool | None, allowed: Sequence[str]) -> str:

@@ -94,8 +94,8 @@ def _wald_table(model: FittedModel, kind: int, test: str, vcov: Any) -> AnovaTab
 
     # A term adds to the statistic of the terms that contain it, as it would to a sum of squares.
     rows = {INTERCEPT: (-1, set[int]())} if kind == 3 and INTERCEPT in names else {}
-    for i, label in enumerate(design.terms.labels):
-        rows[label] = i, containing(design.terms, i) if kind == 2 else set()
+    for i, above in enumerate(containing(design.terms.identities)):
+        rows[design.terms.labels[i]] = i, above if kind == 2 else set()
     df = np.array([len(columns_of({i})) for i, _ in rows.values()], dtype=int)
     gains = [
         joint_statistic(own, columns_of(above | {i})) - joint_statistic(own, columns_of(above))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,11 +11,11 @@ import numpy as np
 from broomish.base.anova_table import AnovaTable, Column
 from broomish.base.model import as_model
 from broomish.base.refit import prepare_terms, refit_rows
-from broomish.base.submodels import Nested, Scoring, SubmodelFit, Submodels
+from broomish.base.submodels import Nested, Scoring, SubmodelFit, Submodels, without
+from broomish.comparison.anova_types import containing
 from broomish.core.checks import public
 from broomish.core.errors import BroomishError, listing, warn
 from broomish.core.verbs import Pipeable
-from broomish.formula.design import Block
 from broomish.formula.language.deparser import deparse
 from broomish.formula.language.parser import parse_formula
 from broomish.formula.language.syntax import Chain, Formula
@@ -102,7 +102,7 @@ class TermComparisons:
     sign: int
     labels: Sequence[str]
     fits: Sequence[SubmodelFit]
-    pairs: Sequence[Nested]  # for each term
+    nested: Callable[[int], Nested]  # the columns that are compared for the term at a position
 
     @np.errstate(all="ignore")
     def table(self, scoring: Scoring) -> AnovaTable:
@@ -114,7 +114,8 @@ class TermComparisons:
             **self.submodels.change_columns(ranks, deviances, self.sign, scoring),
         }
         if scoring.test == "Rao":
-            columns |= self.submodels.score_columns(self.pairs, df, scoring.scale)
+            pairs = map(self.nested, range(len(self.labels)))
+            columns |= self.submodels.score_columns(pairs, df, scoring.scale)
         title = f"Single term {'additions' if self.sign > 0 else 'deletions'}"
         scale = [f"\nscale:  {format_number(scoring.scale)} \n"] if scoring.scale else []
         heading = (title, "\nModel:", deparse(self.terms.formula, 60), *scale)
@@ -125,11 +126,14 @@ class TermComparisons:
 def deletions(submodels: Submodels, terms: Terms, tried: Sequence[int]) -> TermComparisons:
     is_own = terms is submodels.prepared.design.terms
     design = submodels.prepared.design if is_own else submodels.design(terms)
-    intercept, blocks = design.intercept_blocks, design.term_blocks
-    fits = [submodels.whole if is_own else submodels.fit(design.blocks)]
-    pairs = [(intercept + blocks[:i] + blocks[i + 1 :], design.blocks) for i in tried]
-    fits += [submodels.fit(smaller) for smaller, _ in pairs]
-    return TermComparisons(submodels, terms, -1, [terms.labels[i] for i in tried], fits, pairs)
+    blocks, omissions = design.blocks, [{terms.has_intercept + i} for i in tried]
+    fits = [submodels.whole if is_own else submodels.fit(blocks)]
+    fits += submodels.fits_without(blocks, omissions)
+
+    def nested(i: int) -> Nested:
+        return without(blocks, omissions[i]), blocks
+
+    return TermComparisons(submodels, terms, -1, [terms.labels[i] for i in tried], fits, nested)
 
 
 def additions(
@@ -137,30 +141,29 @@ def additions(
 ) -> TermComparisons:
     # As in R, the columns come from one design that has every new term.
     design = submodels.design(with_terms(terms, upper, tried))
-    submodels.anticipate(design.blocks)
-    present, by_term = set(terms.identities), dict(zip(design.terms.identities, design.term_blocks))
+    places = {term: i for i, term in enumerate(design.terms.identities, terms.has_intercept)}
+    blocks, extras = design.blocks, [places[upper.identities[i]] for i in tried]
+    larger, current = submodels.fits_with(blocks, extras), without(blocks, set(extras))
 
-    def blocks(*new: frozenset[str]) -> list[Block]:
-        chosen = [block for term, block in by_term.items() if term in present or term in new]
-        return design.intercept_blocks + chosen
+    def nested(i: int) -> Nested:
+        return current, without(blocks, set(extras) - {extras[i]})
 
-    current = blocks()
-    pairs = [(current, blocks(upper.identities[i])) for i in tried]
-    fits = [submodels.fit(current), *(submodels.fit(larger) for _, larger in pairs)]
-    return TermComparisons(submodels, terms, 1, [upper.labels[i] for i in tried], fits, pairs)
+    fits = [submodels.fit(current), *larger]
+    return TermComparisons(submodels, terms, 1, [upper.labels[i] for i in tried], fits, nested)
 
 
 def droppable(terms: Terms, lower: Terms | None = None) -> list[int]:
     """The terms that lie inside no other, and that `lower` does not require."""
-    own, required = terms.identities, lower.identities if lower else ()
-    return [i for i, t in enumerate(own) if t not in required and not any(t < u for u in own)]
+    own, required = terms.identities, set(lower.identities if lower else ())
+    return [i for i, above in enumerate(containing(own)) if not above and own[i] not in required]
 
 
 def addable(terms: Terms, upper: Terms) -> list[int]:
     """The terms of `upper` that are absent, and contain no other absent one."""
     present = set(terms.identities)
-    absent = {i: term for i, term in enumerate(upper.identities) if term not in present}
-    return [i for i, term in absent.items() if not any(other < term for other in absent.values())]
+    absent = [i for i, term in enumerate(upper.identities) if term not in present]
+    waiting = set[int]().union(*containing([upper.identities[i] for i in absent]))
+    return [i for place, i in enumerate(absent) if place not in waiting]
 
 
 def with_terms(terms: Terms, source: Terms, chosen: Sequence[int], sign: str = "+") -> Terms:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+import itertools
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from broomish.base.anova_table import AnovaTable, Column, f_test, read_test
 from broomish.base.data import ModelData
 from broomish.base.model import FittedModel
-from broomish.base.submodels import Scoring, SubmodelFit, Submodels
+from broomish.base.submodels import Scoring, SubmodelFit, Submodels, without
 from broomish.comparison.anova_types import MarginalTerms, read_marginal_test, require_error_df
 from broomish.comparison.deviances import (
     change_tests,
@@ -23,6 +24,7 @@ from broomish.core.arrays import Array
 from broomish.core.errors import BroomishError, warn
 from broomish.formula.design import Block
 from broomish.formula.terms import Terms
+from broomish.linalg import neighbours
 from broomish.linalg.qr import QRFactor, drop_aliased, reduce, reduce_columns
 
 
@@ -39,7 +41,7 @@ class SumsOfSquares(Submodels):
         # Dropping aliased columns discards only rounding error, so this still stands for the data.
         self._upper = factor.upper
         self._places: dict[object, tuple[Block, range]] = {}  # of each block's columns in that
-        self._width = 0
+        self._width, self._nobs = 0, self._fit.nobs
         self._register(self.prepared.design.blocks)
 
     @property
@@ -47,12 +49,41 @@ class SumsOfSquares(Submodels):
         return SubmodelFit(self._fit.rank, self._fit.deviance)
 
     def fit(self, blocks: Sequence[Block]) -> SubmodelFit:
-        self.anticipate(blocks)
-        columns = np.array([j for block in blocks for j in self._places[block.key][1]], dtype=int)
-        factor = drop_aliased(reduce_columns(self._upper, columns), self._tol)
-        return SubmodelFit(factor.rank, factor.rss if factor.rank < self._fit.nobs else 0.0)
+        factor = self._factor_of(blocks)
+        return self._scored(factor.rank, factor.rss)
 
-    def anticipate(self, blocks: Iterable[Block]) -> None:
+    def fits_without(
+        self, blocks: Sequence[Block], omissions: Sequence[Collection[int]]
+    ) -> list[SubmodelFit]:
+        ends = [0, *itertools.accumulate(len(block.names) for block in blocks)]
+        columns = ([j for i in own for j in range(ends[i], ends[i + 1])] for own in omissions)
+        fits = neighbours.fits_without(self._factor_of(blocks), columns, self._tol)
+        return [
+            self._scored(*fit) if fit else self.fit(without(blocks, omitted))
+            for fit, omitted in zip(fits, omissions)
+        ]
+
+    def fits_with(self, blocks: Sequence[Block], extras: Sequence[int]) -> list[SubmodelFit]:
+        self._include(blocks)
+        columns = self._columns(without(blocks, absent := set(extras)))
+        places = [self._places[blocks[i].key][1] for i in extras]
+        fits = neighbours.fits_with(self._upper, columns, places, self._tol)
+        return [
+            self._scored(*fit) if fit else self.fit(without(blocks, absent - {i}))
+            for fit, i in zip(fits, extras)
+        ]
+
+    def _scored(self, rank: int, rss: float) -> SubmodelFit:
+        return SubmodelFit(rank, rss if rank < self._nobs else 0.0)
+
+    def _factor_of(self, blocks: Sequence[Block]) -> QRFactor:
+        self._include(blocks)
+        return drop_aliased(reduce_columns(self._upper, self._columns(blocks)), self._tol)
+
+    def _columns(self, blocks: Sequence[Block]) -> Array:
+        return np.array([j for block in blocks for j in self._places[block.key][1]], dtype=int)
+
+    def _include(self, blocks: Iterable[Block]) -> None:
         """Reduce any new ones of these blocks, all in one pass."""
         if self._register(blocks):
             matrix = self.matrix([block for block, _ in self._places.values()])

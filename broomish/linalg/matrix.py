@@ -15,7 +15,10 @@ import numpy as np
 from scipy.linalg import blas
 
 from broomish.core import limits
-from broomish.core.arrays import Array
+from broomish.core.arrays import Array, weigh
+
+_WIDE = 256  # columns
+_LARGE = 2**24  # numbers, or 134 MB
 
 
 def product(a: Array, b: Array) -> Array:
@@ -55,6 +58,16 @@ class Matrix:
         self.fill(columns, slice(None))
         return Dense(columns)
 
+    def for_passes(self, weights: Array | None = None) -> Matrix:
+        """For a fit that passes over the rows many times, each times the root of its weight.
+
+        A large and wide matrix is made afresh in each pass, which is quick beside reducing it.
+        """
+        most = limits.HELD.most if self.width < _WIDE else _LARGE
+        if self.n_rows * self.width <= most:
+            return Dense(weigh(self.dense().columns, weights))
+        return self if weights is None else _Weighted(self, weights)
+
     def times(self, coefficients: Array) -> Array:
         values = np.empty(self.n_rows)
         for rows, chunk in self.chunks():
@@ -77,6 +90,16 @@ class Matrix:
             weighted = transformed if weights is None else transformed * weights[rows]
             total += product(weighted, transformed.T)
         return total
+
+
+class _Weighted(Matrix):
+    def __init__(self, matrix: Matrix, weights: Array) -> None:
+        self.matrix, self.roots = matrix, np.sqrt(weights)
+        self.width, self.n_rows = matrix.width, matrix.n_rows
+
+    def fill(self, out: Array, rows: slice | Array) -> None:
+        self.matrix.fill(out, rows)
+        out *= self.roots[rows]
 
 
 class Dense(Matrix):

@@ -13,7 +13,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import blas, lapack
 
 from broomish.core.arrays import Array, spread
 from broomish.core.errors import BroomishError
@@ -166,24 +166,28 @@ def reduce_columns(factor: Array, columns: Array) -> Array:
     return _absorb(np.zeros((size, size), order="F"), factor[:, np.append(columns, -1)])
 
 
-def drop_aliased(factor: Array, tol: float) -> QRFactor:
+def drop_aliased(factor: Array, tol: float | Array) -> QRFactor:
     """R's rule: from the left, drop a column if the earlier ones leave under `tol` of its norm."""
     norms = np.hypot.reduce(factor, axis=0)
     if not norms.max() < 1e150:
         raise BroomishError("The values are too large to square. Divide them by a power of ten.")
     norms, response_norm = norms[:-1], float(norms[-1])
-    is_kept = np.abs(factor.diagonal()[:-1]) > tol * norms
+    floors = tol * norms
+    is_kept = np.abs(factor.diagonal()[:-1]) > floors
     if is_kept.all():
         return QRFactor(np.arange(len(norms)), norms, factor, response_norm)
     factor = factor.copy(order="F")
-    for j in range(int(is_kept.argmin()), len(norms)):
-        is_kept[j] = abs(factor[j, j]) > tol * norms[j]
-        if not is_kept[j]:
-            # This row still holds a part of each later column, so fold it into the rows below.
-            row, below = factor[j : j + 1, j + 1 :].copy(), factor[j + 1 :, j + 1 :]
-            if row.any():
-                below[...] = _absorb(below, row)
-            factor[j] = 0
+    start = int(is_kept.argmin())
+    while start < len(norms):
+        end = start  # of a run of aliased columns, which are dropped together
+        while end < len(norms) and not blas.dnrm2(factor[start : end + 1, end]) > floors[end]:
+            end += 1
+        # Their rows still hold a part of each later column, so fold them into the rows below.
+        rows, below = factor[start:end, end:].copy(), factor[end:, end:]
+        if rows.any():
+            below[...] = _absorb(below, rows)
+        factor[start:end], is_kept[start:end], is_kept[end : end + 1] = 0, False, True
+        start = end + 1
     return QRFactor(np.flatnonzero(is_kept), norms, factor, response_norm)
 
 

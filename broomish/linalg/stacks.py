@@ -10,6 +10,7 @@ import numpy as np
 from broomish.core.arrays import Array, members_of
 
 _CELLS = 2**17  # in a stack: enough to hide Python's overhead, and few enough to stay in cache
+_MOST_REPEATED = 8_000  # cells in a set: past this, Python's overhead is a small part of a fit
 _MOST_CONDITION = 1e12
 
 
@@ -19,6 +20,9 @@ class Stack(NamedTuple):
     members: Array  # which sets these are
     rows: Array  # (sets, rows)
     present: Array | None  # False for the padding; None if there is none
+
+    def take(self, sets: Array) -> Stack:
+        return Stack._make(part if part is None else part[sets] for part in self)
 
     def masked(self, weights: Array | None) -> Array | None:
         """Weights of the shape of `rows`, with 0 for the padding."""
@@ -43,6 +47,12 @@ def stacks(order: Array, sizes: Array, width: int) -> Iterator[Stack]:
             own = sizes[members, None]
             rows = order[ends[members, None] - own + np.minimum(steps, own - 1)]
             yield Stack(members, rows, None if own.min() == len(steps) else steps < own)
+
+
+def repeats(n_rows: int, count: int, width: int) -> Iterator[Stack]:
+    """For `count` fits to all the rows. There are none if the fits are as quick one at a time."""
+    if count > 3 and 0 < n_rows * width <= _MOST_REPEATED:
+        yield from stacks(np.tile(np.arange(n_rows), count), np.full(count, n_rows), width)
 
 
 class Solutions(NamedTuple):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import datetime
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -54,7 +55,11 @@ class FrameSummary:
     columns: tuple[ColumnSummary, ...]
 
     def __getitem__(self, name: str) -> ColumnSummary:
-        return dict(zip(self.names, self.columns))[name]
+        return self._by_name[name]
+
+    @cached_property
+    def _by_name(self) -> dict[str, ColumnSummary]:
+        return dict(zip(self.names, self.columns))
 
     def __repr__(self) -> str:
         height = max((len(column.entries) for column in self.columns), default=0)

@@ -45,8 +45,9 @@ def glimpse(x: Any, width: int = layout.WIDTH) -> None:
     print(f"Rows: {len(frame):,}\nColumns: {frame.shape[1]:,}")
     names = [quote_name(str(name)) for name in frame.columns]
     columns = [_described(column) for _, column in frame.head(width // 3).items()]
+    name_width = layout.widest(names)
     for name, (kind, cells) in zip(names, columns):
-        start = f"$ {layout.left(name, layout.widest(names))} <{kind}> "
+        start = f"$ {layout.left(name, name_width)} <{kind}> "
         values, room = ", ".join(cells), width - 1 - layout.width_of(start)
         if layout.width_of(values) > room:
             while values and layout.width_of(values) >= room:

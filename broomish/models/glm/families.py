@@ -125,7 +125,7 @@ class Family:
         """The inverse link, kept a rounding error away from the ends of its range."""
         mu = np.asarray(self.distribution.link.inverse(self._saturated(eta)))
         if self.link in _PROBABILITY_LINKS:
-            return np.clip(mu, EPSILON, 1 - EPSILON)
+            return np.minimum(np.maximum(mu, EPSILON), 1 - EPSILON)  # quicker than clip
         return np.maximum(mu, EPSILON) if self.link == "log" else mu
 
     def slope(self, eta: Array) -> Array:
@@ -136,7 +136,7 @@ class Family:
     def _saturated(self, eta: Array) -> Array:
         # R's logistic curve is flat past 30, which decides where a separated fit stops.
         limit = {"logit": 30, "cloglog": 40}.get(self.link)
-        if limit is None or not (eta.max(initial=0) > limit or eta.min(initial=0) < -limit):
+        if limit is None or not np.abs(eta).max(initial=0) > limit:
             return eta
         return np.where(np.abs(eta) > limit, np.copysign(40, eta), eta)
 

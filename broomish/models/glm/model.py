@@ -35,6 +35,7 @@ from broomish.models.glm.families import Family, gaussian
 from broomish.models.glm.fit import GLMFit, GLMInfluence
 from broomish.models.glm.irls import DEFAULT_MAXIT, IRLS, IRLSResult
 from broomish.models.glm.outcome import read_outcome
+from broomish.models.glm.profile import stacked_rises
 from broomish.models.glm.separation import warn_of_pure_levels
 from broomish.models.glm.stacked import fit_stacked, score_stack
 from broomish.models.glm.submodels import Deviances
@@ -124,8 +125,9 @@ class GeneralizedModel(RegressionModel):
         return self._parameters(self._fit.factor, self.dispersion, df)
 
     def intervals(self, columns: Array, level: float) -> tuple[Array, Array]:
-        rises = partial(self._rises, self._fit.kept_columns())
-        return profile_intervals(self._profiled, columns, level, rises)
+        x = self._fit.kept_columns()
+        at_once = partial(stacked_rises, self._fit, x, self.dispersion)
+        return profile_intervals(self._profiled, columns, level, partial(self._rises, x), at_once)
 
     @property
     def _profiled(self) -> Parameters:
@@ -212,7 +214,8 @@ class GeneralizedModel(RegressionModel):
             return fit.factor.with_aliased(result.factor.estimable(result.coefficients))
 
         def refit_stack(stack: Stack) -> Array:
-            return score_stack(fit.irls, stack, x.take(stack.rows, axis=1)).solutions.coefficients
+            irls = fit.irls.on_rows(stack.rows)
+            return score_stack(irls, stack, x.take(stack.rows, axis=1)).solutions.coefficients
 
         return self._resampler(refit, refit_stack if given is None else None)
 
@@ -334,7 +337,7 @@ def _fit(prepared: ModelData, settings: Settings, epsilon: float, maxit: int) ->
     start = start_for(prepared.design, settings.start)
     outcome = read_outcome(prepared.frame, settings.family)
     irls = IRLS(settings.family, outcome, prepared.frame.offset, maxit, epsilon)
-    result = irls.fit(prepared.matrix.dense(), start)
+    result = irls.fit(prepared.matrix.for_passes(), start)
     fit = checked_fit(prepared, irls, result)
     return GeneralizedModel(prepared, fit, settings.start, result.converged, result.steps)
 

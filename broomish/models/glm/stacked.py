@@ -25,24 +25,30 @@ class Scored(NamedTuple):
     solutions: Solutions  # regular only where full steps went straight to a maximum
     deviances: Array
     weights: Array  # of the last step, in the shape of the stack
+    eta: Array
 
 
 @np.errstate(all="ignore")
-def score_stack(irls: IRLS, stack: Stack, x: Array) -> Scored:
-    """`x` is (columns, sets, rows). A set leaves the stack when it converges, or goes astray."""
-    family, count, own = irls.family, len(stack.members), irls.on_rows(stack.rows)
-    scored = Scored(Solutions.blank(count, len(x)), np.full(count, np.nan), np.ones(x.shape[1:]))
+def score_stack(own: IRLS, stack: Stack, x: Array, eta: Array | None = None) -> Scored:
+    """`own` is on the stack's rows, and `x` is (columns, sets, rows). `eta` is a start.
+
+    A set leaves the stack when it converges, or goes astray.
+    """
+    family, count, shape = own.family, len(stack.members), x.shape[1:]
+    blank = Solutions.blank(count, len(x))
+    scored = Scored(blank, np.full(count, np.nan), np.ones(shape), np.zeros(shape))
     stack = stack._replace(members=np.arange(count))
-    point = _at(own, stack, family.linear(own.outcome.starting_means(family)))
+    eta = family.linear(own.outcome.starting_means(family)) if eta is None else eta
+    point = _at(own, stack, eta)
     lowest = np.full(count, np.inf)
-    for _ in range(irls.maxit):
+    for _ in range(own.maxit):
         working, weights = own.linearised(point)
         solved, before = solve_stack(x, working, stack.masked(weights), 1e-7), point
         eta = np.einsum("jgi,gj->gi", x, solved.coefficients)
         point = _at(own, stack, eta if own.offset is None else eta + own.offset)
         lowest, is_valid = np.minimum(lowest, point.deviance), solved.is_regular
         is_valid &= np.isfinite(point.deviance + before.deviance)
-        is_done = relative_change(before.deviance, point.deviance) < irls.epsilon
+        is_done = relative_change(before.deviance, point.deviance) < own.epsilon
         if not (is_going := is_valid & ~is_done).all():
             is_done &= (
                 is_valid & (point.deviance <= lowest + 1e-6) & _is_inside(family, before, point)
@@ -50,10 +56,10 @@ def score_stack(irls: IRLS, stack: Stack, x: Array) -> Scored:
             sets = stack.members[is_done]
             scored.solutions.put(sets, solved.take(is_done))
             scored.deviances[sets] = np.asarray(point.deviance)[is_done]
-            scored.weights[sets] = weights[is_done]
+            scored.weights[sets], scored.eta[sets] = weights[is_done], point.eta[is_done]
             if not is_going.any():
                 break
-            stack = Stack._make(part if part is None else part[is_going] for part in stack)
+            stack = stack.take(is_going)
             point = Point._make(np.asarray(part)[is_going] for part in point)
             own, x, lowest = own.on_rows(is_going), x[:, is_going], lowest[is_going]
     return scored
@@ -149,7 +155,7 @@ def fit_stacked(
     solutions, deviances = Solutions.blank(count, prepared.matrix.width), np.full(count, np.nan)
     weights = np.full(len(codes), np.nan)
     for stack, x in group_stacks(prepared, codes, count):
-        scored = score_stack(irls, stack, x)
+        scored = score_stack(irls.on_rows(stack.rows), stack, x)
         solutions.put(stack.members, scored.solutions)
         deviances[stack.members], weights[stack.rows] = scored.deviances, scored.weights
     return StackedGeneralized(prepared, codes, solutions, deviances, irls, weights)

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Sequence
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -25,9 +27,11 @@ from broomish.formula.design import Block
 from broomish.formula.terms import Terms
 from broomish.linalg.matrix import Matrix
 from broomish.linalg.qr import factorize
+from broomish.linalg.stacks import repeats
 from broomish.models.glm.families import KINDS
 from broomish.models.glm.fit import GLMFit
 from broomish.models.glm.irls import IRLSResult, Point
+from broomish.models.glm.stacked import score_stack
 
 
 class Deviances(Submodels):
@@ -48,11 +52,26 @@ class Deviances(Submodels):
         result = self._result(blocks)
         return SubmodelFit(result.factor.rank, result.point.deviance)
 
+    def fit_each(self, models: Iterable[Sequence[Block]]) -> list[SubmodelFit]:
+        """Small models of one width are fitted as a stack."""
+        matrices = [self.matrix(blocks) for blocks in models]
+        widths, deviances = [own.width for own in matrices], np.full(len(matrices), np.nan)
+        for width, count in Counter(widths).items():
+            for stack in repeats(len(self._fit.observed), count, width):
+                sets = np.flatnonzero(np.equal(widths, width))[stack.members]
+                x = np.stack([matrices[i].dense().columns for i in sets], axis=1)
+                irls = self._fit.irls.on_rows(stack.rows)
+                deviances[sets] = score_stack(irls, stack, x).deviances
+        return [
+            self.fit(own.blocks) if math.isnan(deviance) else SubmodelFit(own.width, deviance)
+            for own, deviance in zip(matrices, deviances.tolist())
+        ]
+
     def _result(self, blocks: Sequence[Block]) -> IRLSResult:
         """The last fit is kept, since every term that is added is scored from the same one."""
         keys: list[object] = [block.key for block in blocks]
         if self._last is None or self._last[0] != keys:
-            self._last = keys, self._fit.irls.fit(self.matrix(blocks).dense())
+            self._last = keys, self._fit.irls.fit(self.matrix(blocks).for_passes())
         return self._last[1]
 
     def criterion(self, terms: Terms, scoring: Scoring) -> float:
@@ -78,7 +97,7 @@ class Deviances(Submodels):
             columns |= single_term_ratio_tests(ranks, misfits, sign, name)
         return columns
 
-    def score_columns(self, pairs: Sequence[Nested], df: Array, scale: float) -> dict[str, Column]:
+    def score_columns(self, pairs: Iterable[Nested], df: Array, scale: float) -> dict[str, Column]:
         dispersion = scale or self._fit.dispersion
         statistics = np.array([self._score(*pair) for pair in pairs]) * (df > 0) / dispersion
         name = "Rao score" if dispersion == 1 else "scaled Rao sc."

@@ -318,7 +318,7 @@ def _fit(prepared: ModelData, estimator: MEstimator) -> RobustModel:
             f"rlm() needs at least one coefficient and more rows than coefficients, but has "
             f"{len(frame)} rows for {len(names)}."
         )
-    x = Dense(weigh(matrix.dense().columns, weights))
+    x = matrix.for_passes(weights)
     result = estimator.fit(x, weigh(less_offset(y, offset), weights), names)
     if not result.converged:
         warn(f"'rlm' failed to converge in {result.steps} steps. Raise maxit.")

@@ -14,7 +14,7 @@ from scipy.linalg import blas
 from broomish.base.influence import Influence
 from broomish.base.linear import IdentityFit
 from broomish.core.arrays import Array
-from broomish.linalg.matrix import Dense
+from broomish.linalg.matrix import Matrix
 from broomish.linalg.qr import QRFactor, factorize
 from broomish.models.regression import full_rank
 from broomish.models.rlm.s_estimate import s_estimate
@@ -66,7 +66,7 @@ class MEstimator:
     acc: float
     method: str
 
-    def fit(self, x: Dense, y: Array, names: Sequence[str]) -> Reweighted:
+    def fit(self, x: Matrix, y: Array, names: Sequence[str]) -> Reweighted:
         """Reweight (Huber 1981), starting from the ordinary fit, or for MM from an S-estimate.
 
         It has converged once a step moves the residuals by at most `acc` of their length, or once
@@ -88,11 +88,12 @@ class MEstimator:
             fit = Reweighted(fit.first, last, robustness, scale, converged, fit.steps + 1)
         return fit
 
-    def _start(self, x: Dense, y: Array, names: Sequence[str]) -> tuple[Reweighted, Array]:
+    def _start(self, x: Matrix, y: Array, names: Sequence[str]) -> tuple[Reweighted, Array]:
+        whole = x.dense() if self.method == "MM" else None  # before any work, as it may be refused
         first = last = full_rank(factorize(x, y), names, "rlm()")
         robustness = np.ones(len(y))
-        if self.method == "MM":
-            residuals, scale = s_estimate(x, y, first)
+        if whole is not None:
+            residuals, scale = s_estimate(whole, y, first)
             if scale == 0:  # the rows on the fit are all that count
                 last = factorize(x, y, robustness := (residuals == 0) * 1.0)
         else:
