@@ -30,7 +30,7 @@ def fits_without(
     """
     kept, band = set(factor.kept.tolist()), _doubtful_band(factor, tol)
     aliased = [j for j in range(len(factor.norms)) if j not in kept]
-    targets = np.asfortranarray(factor.upper[np.ix_(factor.kept, [*aliased, -1])])
+    targets = np.asfortranarray(factor.upper[factor.kept][:, [*aliased, -1]])
     for omitted in omissions:
         if not (lost := [j for j in omitted if j in kept]):
             yield factor.rank, factor.rss
