@@ -74,4 +74,4 @@ def test_limits_hold_in_total(wide):
     d = pd.DataFrame({"y": np.arange(n) % 2, "g": np.arange(n) % 4000, "x": np.arange(n)})
     for formula in ("y ~ factor(g)", "y ~ ns(x, 4000)", "y ~ poly(x, g, degree = 90)"):
         with refuses("500,000,000 numbers held at once"):
-            br.glm(formula, "binomial", d)
+            br.rlm(formula, d, method="MM")
