@@ -73,6 +73,8 @@ def _evaluate_variables(terms: Terms, scope: Scope) -> dict[str, Vector]:
         warn(f"The response {terms.response.label} is also on the right, and was dropped there.")
     if not terms.variables and scope.table is None:
         raise BroomishError("The formula has no variable to count the rows by. Pass data=.")
+    if scope.table is not None:
+        scope.table.prefetch(own.name for own in terms.variables if isinstance(own.node, Name))
     first = "the response" if terms.has_response else "the first variable"
     evaluated: dict[str, Vector] = {}
     width = 0

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -21,6 +21,7 @@ from broomish.inputs.vector import DESCRIPTIONS, Kind, Vector
 
 # From pandas 3 a shallow copy is a snapshot, since a write to either frame copies first.
 _COPY_ON_WRITE = int(pd.__version__.partition(".")[0]) >= 3
+_BLOCK_ROWS = 10_000
 _SHARED_ROWS = 100_000  # from here, sharing a column is quicker than copying it
 
 
@@ -113,6 +114,20 @@ class Table:
             self._arrays[name] = array.copy() if _COPY_ON_WRITE else array
         self._read.add(name)
         return self._arrays[name]
+
+    def prefetch(self, names: Iterable[str]) -> None:
+        """Copy long columns of floats into one block, which is far quicker to allocate."""
+        if _COPY_ON_WRITE and len(self) >= _BLOCK_ROWS:
+            wanted = (name for name in names if name not in self._arrays)
+            columns = {
+                k: self._frame[self._keys[k][0]] for k in wanted if len(self._keys.get(k, ())) == 1
+            }
+            floats = {
+                name: own.to_numpy() for name, own in columns.items() if own.dtype == "float64"
+            }
+            self._arrays |= zip(
+                floats, map(pd.arrays.NumpyExtensionArray, np.array([*floats.values()]))
+            )
 
     def handed_out(self, name: str, rows: Array | None) -> Any:
         """A column for a frame that the user gets, and may write to."""
@@ -233,6 +248,9 @@ class TableSlice(Table):
     def __init__(self, whole: Table, rows: Array, hidden: Collection[str] = ()) -> None:
         self._whole, self._rows, self._hidden = whole, rows, hidden
         self.binding, self._is_labelled, self._shared = whole.binding, True, {}
+
+    def prefetch(self, names: Iterable[str]) -> None:
+        self._whole.prefetch(names)
 
     def fork(self) -> TableSlice:
         return TableSlice(self._whole.fork(), self._rows, self._hidden)

@@ -135,3 +135,12 @@ def test_a_write_to_long_results_reaches_neither_the_model_nor_the_data(d, monke
         frame.iloc[:, frame.columns.get_loc("g")] = "a"
     pd.testing.assert_frame_equal(br.augment(model), before)
     pd.testing.assert_frame_equal(d, given)
+
+
+def test_long_columns_are_copied_together():
+    values = np.random.default_rng(0).normal(size=(20_000, 3))
+    model = br.lm("y ~ x", pd.DataFrame(values, columns=["y", "x", "unused"], copy=False))
+    expected, unused = values[:, 0].copy(), values[:, 2].tobytes()[:64]
+    values[:] = 0
+    np.testing.assert_allclose(br.fitted(model) + br.resid(model), expected)
+    assert unused not in pickle.dumps(model)
