@@ -7,11 +7,11 @@ from typing import Any
 
 import pandas as pd
 
+from broomish.base.comparable import why_incomparable
 from broomish.base.data import code_frame
 from broomish.base.model import as_model
 from broomish.base.parameters import Likelihood
 from broomish.base.prediction import PredictOptions
-from broomish.base.restricted import why_incomparable
 from broomish.core.arrays import fresh_index
 from broomish.core.checks import check_positive, public
 from broomish.core.errors import BroomishError, warn

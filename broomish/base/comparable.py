@@ -1,7 +1,7 @@
-"""When restricted (REML) likelihoods can be compared.
+"""When likelihoods can be compared.
 
-Each is the likelihood of what its own fixed effects leave of the response. Two with different
-columns are of different data, and even a change of units or contrasts moves one by a constant.
+A restricted (REML) one is the likelihood of what its own fixed effects leave of the response. Two
+with different columns are of different data, and even a change of units moves one by a constant.
 """
 
 from __future__ import annotations
@@ -16,7 +16,9 @@ from broomish.core.errors import BroomishError
 
 
 def why_incomparable(models: Sequence[FittedModel]) -> str | None:
-    """A message, if REML keeps these models' likelihoods from being compared."""
+    """A message, if these models' likelihoods cannot be compared."""
+    if len({model.likelihood.tau for model in models} - {None}) > 1:
+        return "The models are of different quantiles, so their likelihoods cannot be compared."
     restricted = [model.likelihood.restricted for model in models]
     if not any(restricted):
         return None

@@ -9,7 +9,7 @@ import pandas as pd
 
 from broomish.base.data import ModelData
 from broomish.base.model import FittedModel
-from broomish.core.arrays import Array
+from broomish.core.arrays import Array, Columns
 from broomish.formula.frame import ModelFrame
 from broomish.formula.language.deparser import deparse
 from broomish.formula.newdata import NewRows, new_response, replay
@@ -62,9 +62,18 @@ class FormulaModel(FittedModel):
     def fitted_values(self) -> pd.Series | pd.DataFrame:
         return self.fitted_rows().dropna()
 
+    @property
+    def residuals(self) -> pd.Series | pd.DataFrame:
+        return self.cases.by_row(self.residual_values(None))
+
     # R completes these abbreviations, and course code relies on it.
     coef = property(operator.attrgetter("coefficients"))
     fitted = property(operator.attrgetter("fitted_values"))
+    resid = property(operator.attrgetter("residuals"))
+
+    def augment_residuals(self, type_residuals: str) -> Columns:
+        """For a model whose deviance residuals, the default of `augment`, are its plain ones."""
+        return {".resid": self.residual_values("pearson" if type_residuals == "pearson" else None)}
 
     def new_rows(self, table: Table) -> NewRows:
         prepared = self._prepared

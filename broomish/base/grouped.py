@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Generic, TypeAlias, TypedDict, TypeVar
@@ -211,13 +212,15 @@ def fit_call(
     rest = range(len(grouping)) if stacked is None else np.flatnonzero(~stacked.is_regular).tolist()
     singles: dict[int, Model | None] = dict.fromkeys(rest)
     errors: dict[Any, BroomishError] = {}
-    for position in rest:
-        try:
-            singles[position] = fitter(grouping.rows(position))
-        except BroomishError as error:
-            errors[grouping.labels[position]] = error
-            if position == 0 and stacked is None and _is_in_the_call(error, fitter):
-                raise
+    with _gathered_warnings() as gather:
+        for position in rest:
+            try:
+                singles[position] = fitter(grouping.rows(position))
+            except BroomishError as error:
+                errors[grouping.labels[position]] = error
+                if position == 0 and stacked is None and _is_in_the_call(error, fitter):
+                    raise
+            gather(grouping.labels[position])
     if len(errors) == len(grouping):
         raise errors[grouping.labels[0]]
     if errors:
@@ -231,6 +234,23 @@ def fit_call(
         later = replace(fitter, environment=Environment(stacked.cases.sources.values))
     failures = {label: str(error) for label, error in errors.items()}
     return Groups(call, grouping, stacked, singles, failures, later)
+
+
+@contextmanager
+def _gathered_warnings() -> Iterator[Callable[[Any], None]]:
+    """Gives each warning once, naming its groups. Call what it yields after each group's fit."""
+    groups: dict[tuple[type[Warning], str], dict[Any, None]] = {}
+
+    def gather(label: Any) -> None:
+        for own in caught:
+            groups.setdefault((own.category, str(own.message)), {})[label] = None
+        caught.clear()
+
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        yield gather
+    for (category, message), labels in groups.items():
+        warn(f"In the group{'s' * (len(labels) > 1)} {listing(labels, 20)}: {message}", category)
 
 
 def _stack(

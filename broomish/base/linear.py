@@ -225,4 +225,4 @@ def quantile_likelihood(residuals: Array, tau: float, n_parameters: int) -> Like
     """Of asymmetric Laplace errors (Koenker and Machado 1999)."""
     n, loss = len(residuals), float(np.mean(residuals * (tau - (residuals < 0))))
     value = n * (math.log(tau * (1 - tau)) - 1 - math.log(loss)) if loss else math.inf
-    return Likelihood(value, n_parameters, n)
+    return Likelihood(value, n_parameters, n, tau=tau)

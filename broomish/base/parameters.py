@@ -126,6 +126,7 @@ class Likelihood(NamedTuple):
     df: float
     n: float
     restricted: bool = False  # by REML, which cannot compare different fixed effects
+    tau: float | None = None  # of a quantile fit, whose errors have another law at each
 
     def criterion(self, penalty: float = 2) -> float:
         return -2 * self.value + penalty * self.df

@@ -104,7 +104,8 @@ class FromTotals:
     model: StackedModel
     picks: Array | slice
 
-    def of(self, model: StackedModel, picks: Array | slice) -> Any:
+    def with_totals_of(self, model: StackedModel, picks: Array | slice) -> Any:
+        """Call it once, on a new fit."""
         vars(self).update(model=model, picks=picks)
         return self
 

@@ -11,9 +11,9 @@ import pandas as pd
 from pandas.api.types import is_integer
 
 from broomish.base.anova_table import AnovaTable, Column, chi_squared_p
+from broomish.base.comparable import require_comparable_likelihoods
 from broomish.base.model import FittedModel, as_model
 from broomish.base.refit import refit_rows, refit_terms
-from broomish.base.restricted import require_comparable_likelihoods
 from broomish.comparison.anova import require_same_cases
 from broomish.comparison.deviances import models_table
 from broomish.comparison.single_terms import read_scope, with_terms

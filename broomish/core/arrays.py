@@ -38,6 +38,10 @@ def as_float(value: Any) -> Any:
     return value if np.ndim(value) else float(value)
 
 
+def or_ones(weights: Array | None, length: int) -> Array:
+    return np.ones(length) if weights is None else weights
+
+
 def weigh(values: Array, weights: Array | None) -> Array:
     """Scale each row so that plain least squares becomes weighted least squares."""
     return values if weights is None else values * np.sqrt(weights)

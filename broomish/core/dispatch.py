@@ -18,7 +18,7 @@ class Dispatcher(Generic[Result]):
     def __init__(self, default: Callable[..., Result]) -> None:
         self._methods, self._name = functools.singledispatch(default), default.__name__
         self._met: set[type] = set()
-        self.register = self._methods.register
+        self.default, self.register = default, self._methods.register
         functools.update_wrapper(self, default)
 
     def __call__(self, x: Any, *args: Any, **kwargs: Any) -> Result:

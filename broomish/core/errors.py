@@ -52,9 +52,9 @@ def user_frame() -> tuple[FrameType, int]:
     return frame, depth
 
 
-def warn(message: str) -> None:
+def warn(message: str, category: type[Warning] = BroomishWarning) -> None:
     """Warn at the user's line, however deep the cause was found."""
-    warnings.warn(message, BroomishWarning, stacklevel=user_frame()[1] + 1)
+    warnings.warn(message, category, stacklevel=user_frame()[1] + 1)
 
 
 def shown(value: object) -> str:

@@ -14,7 +14,7 @@ from broomish.base.data import ModelData
 from broomish.base.formula_model import FormulaModel
 from broomish.base.prediction import PredictOptions
 from broomish.base.submodels import Submodels
-from broomish.core.arrays import Array, Columns
+from broomish.core.arrays import Array, Columns, or_ones
 from broomish.core.checks import choose
 from broomish.core.errors import BroomishError, shown
 
@@ -26,7 +26,7 @@ class CurveModel(FormulaModel, ABC):
         """The curve's height at each row in use."""
 
     @abstractmethod
-    def beside(self, others: Sequence[Any]) -> AnovaTable:
+    def anova_with(self, others: Sequence[Any]) -> AnovaTable:
         """R's ``anova`` of this model and others of its kind."""
 
     @property
@@ -40,10 +40,6 @@ class CurveModel(FormulaModel, ABC):
     @property
     def prior_weights(self) -> Array:
         return weights_or_ones(self.prepared)
-
-    @property
-    def residuals(self) -> pd.Series:
-        return self.cases.by_row(self.residual_values(None))
 
     def fitted_rows(self) -> pd.Series:
         return self.cases.series(self.means)
@@ -59,8 +55,9 @@ class CurveModel(FormulaModel, ABC):
         return ("response",)
 
     def augment_fitted(self, options: PredictOptions, type_residuals: str) -> Columns:
-        residuals = self.residual_values("pearson" if type_residuals == "pearson" else None)
-        return {**super().augment_fitted(options, type_residuals), ".resid": residuals}
+        return super().augment_fitted(options, type_residuals) | self.augment_residuals(
+            type_residuals
+        )
 
     def slope_whitening(self) -> Array:
         raise self.lacks("linear terms")
@@ -76,7 +73,7 @@ class WholeCurves(Submodels):
 
     def comparison_table(self, others: Sequence[Any], test: str | bool | None) -> AnovaTable:
         choose("test", "F" if test is None else test, ["F"])
-        return self.model.beside([other.model for other in others])
+        return self.model.anova_with([other.model for other in others])
 
     def _refuse(self, *_: Any, **__: Any) -> NoReturn:
         raise self.model.lacks("terms to test or drop. Compare two fits with anova(small, large)")
@@ -90,7 +87,7 @@ class WholeCurves(Submodels):
 
 def weights_or_ones(prepared: ModelData) -> Array:
     weights = prepared.frame.weights
-    return np.ones(len(prepared.frame)) if weights is None else weights
+    return or_ones(weights, len(prepared.frame))
 
 
 def read_control(control: Any, checked: Callable[..., dict[str, Any]]) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from broomish.base.linear import LinearFit
 from broomish.base.model import Resampler
 from broomish.base.parameters import Parameters
 from broomish.base.regression import Regression
-from broomish.core.arrays import Array
+from broomish.core.arrays import Array, or_ones
 from broomish.core.errors import BroomishError, listing
 from broomish.linalg.qr import Factorization, QRFactor
 from broomish.linalg.stacks import Stack
@@ -47,8 +47,6 @@ class RegressionModel(FormulaModel, Regression):
     def weights(self) -> pd.Series | None:
         return None if self.case_weights is None else self.cases.by_row(self.case_weights)
 
-    resid = residuals
-
     def slope_whitening(self) -> Array:
         # Past the intercept's row, the factor is that of the centred columns, and keeps its digits.
         first = int(self.prepared.design.terms.has_intercept)
@@ -71,7 +69,7 @@ class RegressionModel(FormulaModel, Regression):
         self, refit: Callable[[Array], Array], refit_stack: Callable[[Stack], Array] | None = None
     ) -> Resampler:
         weights = self.case_weights
-        own = Resampler.of_rows(np.ones(len(self.observed)) if weights is None else weights, refit)
+        own = Resampler.of_rows(or_ones(weights, len(self.observed)), refit)
         is_full_rank = 0 < self.rank == self._fit.matrix.width
         return own._replace(refit_stack=refit_stack) if is_full_rank else own
 

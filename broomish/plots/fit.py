@@ -90,6 +90,7 @@ def plot_fit(
     ]
     require_colours(len(series), "The classes make")
 
+    response = Variable.of(node).name if (node := fit.predictors.response) else ""
     (ax,), handles = canvas(1, ax), []
     colors = [LINE] if len(series) == 1 else list(map(palette, range(len(series))))
     shifts = (np.arange(len(series)) - (len(series) - 1) / 2) * 0.6 / len(series)
@@ -110,11 +111,8 @@ def plot_fit(
         name_levels(ax, curves[0].x.strings(), range(1, len(curves[0].x) + 1))
     if len(series) > 1:
         names = [", ".join(filter(None, (c.name, key * (key != "fit")))) for c, key in series]
-        add_legend(ax, handles, names, ", ".join(effect.by))
-    response = fit.predictors.response
-    y_name = ("Probability of " if is_classes else "") + (
-        Variable.of(response).name if response else ""
-    )
+        add_legend(ax, handles, names, ", ".join([*effect.by, *[response] * is_classes]))
+    y_name = "Probability of " * is_classes + response
     band = f"{100 * level:g}% {options.interval} {'intervals' if effect.is_factor else 'band'}"
     name_axes(ax, _title(effect, band * ("lwr" in curves[0].predicted)), effect.x, y_name)
     return retitled([ax], main, xlab, ylab)

@@ -109,7 +109,9 @@ METHODS = {
     },
     "models.lmer.model:MixedModel": {
         "confint": "models.lmer.profile:confint_mixed",
-        "predict": "models.lmer.predict:predict_mixed",
+        "predict": "models.lmer.verbs:predict_mixed",
+        "augment": "models.lmer.verbs:augment_mixed",
+        "tidy_columns": "models.lmer.verbs:tidy_mixed",
         "anova": "models.lmer.tests:anova_mixed",
     },
     "models.multinom.model:MultinomialModel": {

@@ -19,8 +19,8 @@ from broomish.base.model import FittedModel
 from broomish.base.prediction import PredictOptions
 from broomish.core.arrays import Array, Columns
 from broomish.core.checks import check_arguments, check_level, spell_out
-from broomish.core.errors import BroomishError, Unsupported, listing
-from broomish.core.verbs import confint
+from broomish.core.errors import BroomishError, CallError, Unsupported, listing
+from broomish.core.verbs import confint, predict
 from broomish.inference.confint import limits_frame, pick_coefficients
 from broomish.inputs.table import Table, TableSlice
 from broomish.tidiers.assemble import beside, row_names
@@ -47,6 +47,20 @@ def _or_one_by_one(verb: Callable[..., Result]) -> Callable[..., Result]:
     return answer
 
 
+def _each(x: Models, answer: Callable[[FittedModel], Result]) -> dict[int, Result]:
+    """For the groups that were fitted one by one. An error says which group it is about."""
+    answers = {}
+    for position, fit in x.singles.items():
+        try:
+            if fit:
+                answers[position] = answer(fit)
+        except (Unsupported, CallError):
+            raise
+        except BroomishError as error:
+            raise BroomishError(f"In the group {x.grouping.labels[position]!r}: {error}") from None
+    return answers
+
+
 def _in_order(x: Models, tables: Sequence[Columns], groups: Sequence[Array]) -> pd.DataFrame:
     """The tables one below another, where `groups` says which group each of their rows is of."""
     every = np.concatenate(groups)
@@ -65,7 +79,7 @@ def _with_keys(x: Models, groups: Array, table: pd.DataFrame) -> pd.DataFrame:
 def tidy_groups(x: Models, *args: Any, **options: Any) -> pd.DataFrame:
     options = spell_out("tidy", tidy_columns, (x, *args), options)
     check_arguments("tidy", tidy_columns, (x, *args), options)
-    singles = {at: tidy_columns(fit, *args, **options) for at, fit in x.singles.items() if fit}
+    singles = _each(x, lambda fit: tidy_columns(fit, *args, **options))
     tables, groups = (
         list(singles.values()),
         [np.full(len(t["term"]), at) for at, t in singles.items()],
@@ -76,12 +90,13 @@ def tidy_groups(x: Models, *args: Any, **options: Any) -> pd.DataFrame:
         tables.append(tidy_columns(x.stacked, *args, **options))
         groups.append(x.stacked.groups.repeat(x.stacked.prepared.matrix.width))
     if x.failures:  # each has a row for each term, with only the columns that name it
-        naming = [
-            name for name, values in tables[0].items() if np.asarray(values).dtype.kind in "OU"
-        ]
+        kinds = {name: np.asarray(values).dtype.kind for name, values in tables[0].items()}
+        naming = [name for name, kind in kinds.items() if kind in "OU" or name == "tau"]
         keys = dict.fromkeys(key for own in tables for key in zip(*(own[n] for n in naming)))
         blank: Columns = {name: np.full(len(keys), np.nan) for name in tables[0]}
-        tables += [blank | dict(zip(naming, zip(*keys)))] * len(x.failures)
+        for name, values in zip(naming, zip(*keys)):
+            blank[name] = np.array(values, dtype=float if name == "tau" else object)
+        tables += [blank] * len(x.failures)
         groups += [np.full(len(keys), at) for at, fit in x.singles.items() if not fit]
     return _in_order(x, tables, groups)
 
@@ -101,11 +116,8 @@ def confint_groups(
 ) -> pd.DataFrame:
     """Indexed by the group and the term. A group that lacks a term of `parm` has no row for it."""
     check_level("level", level)
-    parts = [
-        (np.full(1, at), confint(fit, None, level, **options))
-        for at, fit in x.singles.items()
-        if fit
-    ]
+    singles = _each(x, lambda fit: confint(fit, None, level, **options))
+    parts = [(np.full(1, at), own) for at, own in singles.items()]
     if x.stacked is not None:
         if options:
             raise x.stacked.lacks("other covariance")
@@ -135,18 +147,30 @@ def predict_groups(
     level: float = 0.95,
     se_fit: bool = False,
     type: str | None = None,
+    **own: Any,
 ) -> pd.Series | pd.DataFrame:
     """For each row of `newdata`, or of the data, by its own group's model."""
     check_level("level", level)
     options = PredictOptions.of(x.first.prediction_types, type, interval, level, se_fit)
-    if newdata is not None:
+    if own:  # options that only this kind of model has, such as re_form
+        if x.stacked is not None:
+            raise x.stacked.lacks("such options")
+        shown = {} if interval == "none" else {"level": level}
+
+        def with_own(fit: FittedModel, rows: Table) -> Columns:
+            given = predict(fit, rows, interval=interval, se_fit=se_fit, type=type, **shown, **own)
+            return {k: v.array for k, v in pd.DataFrame(given).rename(columns={0: "fit"}).items()}
+
+        table = Table.of(x.call.table if newdata is None else newdata, "newdata")
+        columns = _by_group(x, table, with_own, True)
+    elif newdata is not None:
         table = Table.of(newdata, "newdata")
         columns = _by_group(x, table, lambda fit, rows: fit.predictions(options, rows), True)
     else:
 
         def fitted(fit: FittedModel, rows: Table) -> Columns:
-            own = fit.predictions(replace(options, weights=fit.case_weights))
-            return fit.cases.spread_over(rows, own)
+            values = fit.predictions(replace(options, weights=fit.case_weights))
+            return fit.cases.spread_over(rows, values)
 
         assert x.call.table is not None
         columns = _by_group(x, table := x.call.table, fitted, False)

@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -65,3 +67,17 @@ def test_new_rows_use_their_own_groups_model(d):
     with refuses("group 'z'"):
         br.augment(models, newdata={"g": "z", "x": 1})
     assert_same_fit(br.update(models, ". ~ . + k")["a"], br.lm("y ~ x + k", d[d["g"] == "a"]))
+
+
+def test_a_warning_comes_once_and_names_its_groups(d):
+    with warns("In the groups 'B', 'a', 'c': Fitted probabilities") as caught:
+        br.glm("I(x > 20) ~ x", "binomial", d, by="g", maxit=99)
+    assert len(caught) == 1
+
+
+def test_a_failed_group_has_the_rows_of_the_others(d):
+    d = d.assign(x=d["x"].where(d["flag"]), y=d["y"] + 30 * np.sin(d["w"]))
+    for fit in (partial(br.rq, "y ~ x", [0.31, 0.62]), partial(br.lmer, "y ~ x + (1 | w)")):
+        with warns("could not be fitted"):
+            table = br.tidy(fit(data=d, by="flag")).filter(["effect", "group", "term", "tau"])
+        pd.testing.assert_frame_equal(table[:4], table[4:].reset_index(drop=True))

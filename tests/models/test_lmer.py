@@ -190,3 +190,15 @@ def test_missing_groups_are_left_out(d):
     m = br.lmer("y ~ x + (1 | g)", holed, na_action="exclude")
     assert br.logLik(m) == pytest.approx(br.logLik(br.lmer("y ~ x + (1 | g)", d[3:])))
     pd.testing.assert_series_equal(br.predict(m, holed), br.fitted(m))
+
+
+def test_options_reach_the_tidiers_and_the_groups(d):
+    m, new = br.lmer("y ~ x + (1 | g)", d, weights="w"), d.head(3).assign(g=99)
+    tables = (br.tidy(m, True, 0.8, own, effects="ran_vals") for own in (False, True))
+    pd.testing.assert_frame_equal(*tables)
+    assert br.augment(m, type_residuals="pearson")[".resid"].equals(br.resid(m, "pearson"))
+    average = br.predict(m, new, re_form="NA")
+    assert br.augment(m, newdata=new, allow_new_levels=True)[".fitted"].equals(average)
+    models = br.lmer("y ~ x + (1 | g)", d, by="half")
+    own = br.predict(models[1], re_form="~0")
+    assert br.predict(models, re_form="~0")[own.index].to_numpy() == pytest.approx(own.to_numpy())

@@ -203,3 +203,8 @@ def test_the_size_of_an_outlier_does_not_matter(d):
         return *br.rq("y ~ x", data=spoilt).coef, br.rlm("y ~ x", spoilt, method="MM").s
 
     assert_allclose(with_outlier(1e20), with_outlier(1e3), rtol=1e-4)
+
+
+def test_likelihoods_of_different_quantiles_are_not_compared(d):
+    with refuses("different quantiles"):
+        br.lrtest(br.rq("y ~ 1", 0.11, d), br.rq("y ~ x", 0.52, d))

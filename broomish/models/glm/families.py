@@ -10,7 +10,7 @@ import numpy as np
 from scipy import special
 from statsmodels.genmod import families as sm
 
-from broomish.core.arrays import EPSILON, Array
+from broomish.core.arrays import EPSILON, Array, or_ones
 from broomish.core.checks import choose, public
 from broomish.core.errors import BroomishError
 
@@ -156,7 +156,7 @@ class Family:
         self, y: Array, mu: Array, weights: Array | None, trials: Array | None, deviance: float
     ) -> float:
         """At the estimate of the dispersion that R uses here: the mean deviance."""
-        w = np.ones(len(y)) if weights is None else weights
+        w = or_ones(weights, len(y))
         if self.family.startswith("quasi"):
             return math.nan
         if self.is_binomial:

@@ -21,7 +21,7 @@ from broomish.base.model import Resampler
 from broomish.base.parameters import Likelihood, Parameters
 from broomish.base.prediction import LinearPredictor
 from broomish.base.submodels import Submodels
-from broomish.core.arrays import EPSILON, Array
+from broomish.core.arrays import EPSILON, Array, or_ones
 from broomish.core.checks import public
 from broomish.core.errors import BroomishError, listing, warn
 from broomish.formula.design import Design
@@ -110,7 +110,7 @@ class GeneralizedModel(RegressionModel):
     @property
     def prior_weights(self) -> pd.Series:
         given = self.case_weights
-        return self.cases.by_row(np.ones(len(self.observed)) if given is None else given)
+        return self.cases.by_row(or_ones(given, len(self.observed)))
 
     @cached_property
     def results(self) -> Any:
@@ -186,7 +186,7 @@ class GeneralizedModel(RegressionModel):
 
     def simulated(self, stream: Stream) -> Any:
         fit, family, response = self._fit, self.family.family, self.cases.response
-        weights = np.ones(len(fit.means)) if fit.prior_weights is None else fit.prior_weights
+        weights = or_ones(fit.prior_weights, len(fit.means))
         if family == "gaussian":
             return normal_responses(stream, fit.means, fit.scale, fit.prior_weights)
         if family == "poisson" and (weights == 1).all():

@@ -124,7 +124,9 @@ class StackedGeneralized(StackedModel):
         eta = self.grouped_matrix.times(self.solutions.coefficients)
         eta = eta if self.irls.offset is None else eta + self.irls.offset
         point = Point(eta, self.link.mean(eta), np.nan)
-        return self._fit(_Fits, self.irls, point, self.working_weights).of(self, self.codes)
+        return self._fit(_Fits, self.irls, point, self.working_weights).with_totals_of(
+            self, self.codes
+        )
 
     def _fit(self, kind: type[GLMFit], irls: IRLS, point: Point, weights: Array) -> Any:
         data = self.grouped_matrix, irls.outcome.y, irls.offset, irls.outcome.weights

@@ -12,9 +12,9 @@ from scipy import special
 
 from broomish.base.accessors import model_name
 from broomish.base.anova_table import AnovaTable, Column, chi_squared_p, f_test, read_test
+from broomish.base.comparable import require_comparable_likelihoods
 from broomish.base.model import FittedModel, as_model
 from broomish.base.parameters import critical_value
-from broomish.base.restricted import require_comparable_likelihoods
 from broomish.comparison.anova import TYPES, require_same_cases, require_same_response
 from broomish.comparison.marginal import Anova
 from broomish.comparison.nested import warn_if_not_nested

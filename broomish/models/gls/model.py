@@ -98,10 +98,6 @@ class GlsModel(FormulaModel):
         return pd.DataFrame(self.parameters.covariance, names, names, copy=True)
 
     @property
-    def residuals(self) -> pd.Series:
-        return self.cases.by_row(self.residual_values(None))
-
-    @property
     def nobs(self) -> int:
         return len(self.cases)
 
@@ -186,8 +182,9 @@ class GlsModel(FormulaModel):
         return {k: own.array for k, own in (data if rows is None else data.take(rows)).items()}
 
     def augment_fitted(self, options: PredictOptions, type_residuals: str) -> Columns:
-        residuals = self.residual_values("pearson" if type_residuals == "pearson" else None)
-        return {**super().augment_fitted(options, type_residuals), ".resid": residuals}
+        return super().augment_fitted(options, type_residuals) | self.augment_residuals(
+            type_residuals
+        )
 
     def mean_basis(self, covariance: Array | None = None) -> MeanBasis:
         basis, fit = super().mean_basis(covariance), self._fit

@@ -35,7 +35,7 @@ class StackedLeastSquares(StackedModel):
     def _fits(self, picks: Array) -> Any:
         frame, coefficients = self.cases, self.solutions.coefficients
         data = self.grouped_matrix, frame.response.values, frame.offset, frame.weights
-        return _Fits(*data, coefficients, self.factors, np.nan).of(self, picks)
+        return _Fits(*data, coefficients, self.factors, np.nan).with_totals_of(self, picks)
 
     @cached_property
     def linear_fit(self) -> LeastSquaresFit:

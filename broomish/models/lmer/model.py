@@ -16,7 +16,7 @@ from broomish.base.data import ModelData
 from broomish.base.formula_model import FormulaModel
 from broomish.base.grouped import By, FitOptions, Groups, fit_call
 from broomish.base.means import MeanBasis, VariancePart
-from broomish.base.parameters import WITHOUT_P_VALUES, Likelihood, Parameters
+from broomish.base.parameters import WITHOUT_P_VALUES, Likelihood, Parameters, critical_value
 from broomish.base.prediction import PredictOptions, warn_if_inestimable
 from broomish.base.submodels import Submodels
 from broomish.base.variances import (
@@ -26,7 +26,7 @@ from broomish.base.variances import (
     mixed_glance,
     stack_effects,
 )
-from broomish.core.arrays import Array, Columns, spread, weigh
+from broomish.core.arrays import Array, Columns, or_ones, spread, weigh
 from broomish.core.checks import choose, public
 from broomish.core.errors import BroomishError, listing, warn
 from broomish.formula.frame import numeric_response
@@ -181,17 +181,16 @@ class MixedModel(FormulaModel):
             frames.setdefault(term.name, []).append(frame)
         return ByFactor((name, pd.concat(own, axis=1)) for name, own in frames.items())
 
-    def tidied(
-        self,
-        columns: Columns,
-        effects: str | Sequence[str] = ("fixed", "ran_pars"),
-        scales: str = "sdcor",
+    def effects_table(
+        self, columns: Columns, effects: str | Sequence[str], scales: str, level: float | None
     ) -> Columns:
+        """broom.mixed's rows, given those of the fixed effects, with intervals at any `level`."""
+
         def values() -> Columns:
             own, errors = _long(self.random_effects), _long(self._effect_errors())
             own["std.error"] = errors["estimate"]
-            if "conf.low" in columns:  # as many standard errors wide as those of the fixed effects
-                reach = (columns["conf.high"] - columns["estimate"])[0] / columns["std.error"][0]
+            if level is not None:
+                reach = critical_value(1 - level, math.inf)
                 own["conf.low"] = own["estimate"] - reach * own["std.error"]
                 own["conf.high"] = own["estimate"] + reach * own["std.error"]
             return own
@@ -319,14 +318,14 @@ class MixedModel(FormulaModel):
 
     def augment_fitted(self, options: PredictOptions, type_residuals: str) -> Columns:
         columns, problem = super().augment_fitted(options, type_residuals), self.problem
-        weights = np.ones(self.nobs) if problem.weights is None else problem.weights
+        weights = or_ones(problem.weights, self.nobs)
         # The leverage has a part from the random effects, and one from what they leave of X.
         x = weigh(self.estimated.whitening @ problem.x, problem.weights)
         hat = self._conditional.leverages() + np.square(self._conditional.decorrelated(x.T)).sum(1)
         pearson, offset = self.residual_values("pearson"), self.cases.offset
         distance = (pearson / (1 - hat)) ** 2 * hat / (self.estimated.variance * len(x))
         return columns | {
-            ".resid": self.residual_values(None),
+            **self.augment_residuals(type_residuals),
             ".hat": hat,
             ".cooksd": distance,
             ".fixed": self._fixed_part,

@@ -11,8 +11,8 @@ import numpy as np
 
 from broomish.base.accessors import model_name
 from broomish.base.anova_table import AnovaTable, Column, chi_squared_p
+from broomish.base.comparable import require_comparable_likelihoods
 from broomish.base.model import FittedModel, as_model
-from broomish.base.restricted import require_comparable_likelihoods
 from broomish.base.submodels import Scoring, SubmodelFit
 from broomish.comparison.anova import require_same_cases, require_same_response
 from broomish.comparison.anova_types import read_marginal_test

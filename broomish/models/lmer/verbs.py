@@ -1,17 +1,22 @@
-"""`predict` of a mixed model, with lme4's choice of which random effects count."""
+"""The verbs that take lme4's and broom.mixed's options for a mixed model."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
+from broomish.core.arrays import Columns
+from broomish.core.checks import call_checked
 from broomish.core.errors import BroomishError, listing, shown
 from broomish.formula.language.parser import parse_formula
 from broomish.formula.random import RandomTerm, mixed_terms
 from broomish.inference.predict import predict_model
 from broomish.models.lmer.model import MixedModel
+from broomish.tidiers.augment import augment_model
+from broomish.tidiers.models import tidy_columns
 
 
 def predict_mixed(
@@ -23,6 +28,44 @@ def predict_mixed(
     se_fit: bool = False,
     interval: str = "none",
 ) -> pd.Series | pd.DataFrame:
+    model = _for_groups(x, re_form, allow_new_levels)
+    return predict_model(model, newdata, interval, se_fit=se_fit, type=type)
+
+
+def augment_mixed(
+    x: MixedModel,
+    data: Any = None,
+    newdata: Any = None,
+    *args: Any,
+    re_form: Any = None,
+    allow_new_levels: bool = False,
+    **options: Any,
+) -> pd.DataFrame:
+    if newdata is None and re_form is not None:
+        raise BroomishError("re_form goes with newdata. The fixed part alone is the column .fixed.")
+    model = x if newdata is None else _for_groups(x, re_form, allow_new_levels)
+    return call_checked("augment", augment_model, (model, data, newdata, *args), options)
+
+
+def tidy_mixed(
+    x: MixedModel,
+    conf_int: bool = False,
+    conf_level: float = 0.95,
+    exponentiate: bool = False,
+    vcov: Any = None,
+    **own: Any,
+) -> Columns:
+    def table(
+        effects: str | Sequence[str] = ("fixed", "ran_pars"), scales: str = "sdcor"
+    ) -> Columns:
+        return x.effects_table(fixed, effects, scales, conf_level if conf_int else None)
+
+    fixed = tidy_columns.default(x, conf_int, conf_level, exponentiate, vcov)
+    return call_checked("tidy", table, (), own)
+
+
+def _for_groups(x: MixedModel, re_form: Any, allow_new_levels: bool) -> MixedModel:
+    """The model, set to predict with just the random terms of `re_form`."""
     terms = x.problem.terms
     if re_form is None:
         wanted = {_identity(own.term) for own in terms}
@@ -39,8 +82,7 @@ def predict_mixed(
         groups = listing(":".join(sorted(names)) for names, *_ in unknown)
         raise BroomishError(f"The model has no such term for {groups}. Copy one from its formula.")
     ignored = [own for own in terms if _identity(own.term) not in wanted]
-    model = replace(x, ignored=ignored, allows_new_levels=bool(allow_new_levels))
-    return predict_model(model, newdata, interval, se_fit=se_fit, type=type)
+    return replace(x, ignored=ignored, allows_new_levels=bool(allow_new_levels))
 
 
 def _identity(term: RandomTerm) -> tuple[frozenset[str], bool, frozenset[frozenset[str]]]:

@@ -157,7 +157,7 @@ class LoessModel(CurveModel):
         return columns if response is None else {**columns, ".resid": response - columns[".fitted"]}
 
     @np.errstate(all="ignore")
-    def beside(self, others: Sequence[LoessModel]) -> AnovaTable:
+    def anova_with(self, others: Sequence[LoessModel]) -> AnovaTable:
         """The approximate F tests of Cleveland and Devlin (1988), against the closest fit."""
         models = [self, *others]
         _, enp, one, two = np.transpose([own._statistics for own in models])

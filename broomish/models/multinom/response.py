@@ -6,14 +6,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from broomish.core.arrays import Array
+from broomish.core.arrays import Array, or_ones
 from broomish.core.errors import BroomishError, listing, warn
 from broomish.formula.frame import ModelFrame, class_response
 from broomish.models.multinom.fit import ClassCounts
 
 
 def read_classes(frame: ModelFrame) -> tuple[ClassCounts, tuple[str, ...]]:
-    weights = np.ones(len(frame)) if frame.weights is None else frame.weights
+    weights = or_ones(frame.weights, len(frame))
     if frame.response.kind == "matrix":
         counts, classes = _count_columns(frame, weights)
         rows, codes = np.nonzero(counts)

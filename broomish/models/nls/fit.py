@@ -65,7 +65,7 @@ class CurveFit(NamedTuple):
     free: Array  # marks the parameters that are neither held nor on a bound
     factor: QRFactor  # of their derivatives, with the residuals as the response
     rss: float
-    offset: float  # Bates and Watts' relative offset, which is 0 at a minimum
+    relative_offset: float  # Bates and Watts' measure of convergence, which is 0 at a minimum
     iterations: int
     results: Any
 
@@ -91,7 +91,7 @@ class Problem:
         return self.tol / 100
 
     def has_converged(self, fit: CurveFit) -> bool:
-        return fit.offset <= self.tol and not fit.is_singular
+        return fit.relative_offset <= self.tol and not fit.is_singular
 
     def holding(self, j: int, value: float) -> Problem:
         lower, upper = self.lower.copy(), self.upper.copy()
@@ -102,7 +102,7 @@ class Problem:
     def solve(self, start: Array) -> CurveFit:
         theta, free = np.clip(start, self.lower, self.upper), self.lower < self.upper
         if not np.isfinite(self.curve(theta)).all():
-            return self._at(theta, free, None)._replace(offset=math.inf)
+            return self._at(theta, free, None)._replace(relative_offset=math.inf)
         fit = self._search(theta, free)
         if np.isfinite([self.lower[free], self.upper[free]]).any():
             fit = self._onto_bounds(fit)
@@ -152,12 +152,12 @@ class Problem:
     def _polished(self, fit: CurveFit) -> CurveFit:
         """Near the minimum the sum of squares is flat to rounding, but Gauss-Newton steps go on."""
         for _ in range(10):
-            if not self._aim < fit.offset < 1e-2:
+            if not self._aim < fit.relative_offset < 1e-2:
                 break
             theta = fit.theta.copy()
             theta[fit.free] += fit.factor.solve()
             after = self._at(np.clip(theta, self.lower, self.upper), fit.free, fit.results)
-            if not after.offset < fit.offset:
+            if not after.relative_offset < fit.relative_offset:
                 break
             fit = after._replace(iterations=fit.iterations + 1)
         return fit

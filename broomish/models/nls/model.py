@@ -84,7 +84,7 @@ class NonlinearModel(CurveModel):
     @property
     def convInfo(self) -> dict[str, Any]:
         fit = self._fit
-        return {"isConv": self.converged, "finIter": fit.iterations, "finTol": fit.offset}
+        return {"isConv": self.converged, "finIter": fit.iterations, "finTol": fit.relative_offset}
 
     @cached_property
     def results(self) -> Any:
@@ -175,7 +175,7 @@ class NonlinearModel(CurveModel):
 
         return Resampler.of_rows(weights, refit)
 
-    def beside(self, others: Sequence[NonlinearModel]) -> AnovaTable:
+    def anova_with(self, others: Sequence[NonlinearModel]) -> AnovaTable:
         """Each pair is tested against the error of its larger model."""
         models = [self, *others]
         df, rss = np.array([m.df_residual for m in models]), np.array([m.deviance for m in models])
@@ -193,7 +193,11 @@ class NonlinearModel(CurveModel):
         return models_table("Analysis of Variance Table", models, columns)
 
     def glance_row(self) -> dict[str, Any]:
-        ending = {"sigma": self.residual_sd, "isConv": self.converged, "finTol": self._fit.offset}
+        ending = {
+            "sigma": self.residual_sd,
+            "isConv": self.converged,
+            "finTol": self._fit.relative_offset,
+        }
         counts = {"deviance": self.deviance, "df.residual": self.df_residual, "nobs": self.nobs}
         return {**ending, **self.likelihood.glance_columns(), **counts}
 
@@ -240,7 +244,7 @@ class NonlinearModel(CurveModel):
         end = "to convergence" if self.converged else "till stop"
         return (
             f"Number of iterations {end}: {self._fit.iterations} \n"
-            f"Achieved convergence tolerance: {format_number(self._fit.offset, 4)}"
+            f"Achieved convergence tolerance: {format_number(self._fit.relative_offset, 4)}"
         )
 
 
@@ -417,8 +421,8 @@ def _check_ending(
         return
     message = (
         f"nls() did not converge: it stopped at {reached}, with a relative offset of "
-        f"{fit.offset:.3g}. Give a better start or a larger maxiter in control. If an estimate "
-        "grows without end, the data do not have this curve's shape."
+        f"{fit.relative_offset:.3g}. Give a better start or a larger maxiter in control. "
+        "If an estimate grows without end, the data do not have this curve's shape."
     )
     if not prepared.call.settings["control"]["warnOnly"]:
         raise BroomishError(message)

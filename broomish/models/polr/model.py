@@ -25,7 +25,7 @@ from broomish.base.submodels import SubmodelFit, Submodels
 from broomish.comparison.likelihoods import LikelihoodRatios
 from broomish.comparison.single_terms import drop1
 from broomish.core import limits
-from broomish.core.arrays import Array, Columns, spread
+from broomish.core.arrays import Array, Columns, or_ones, spread
 from broomish.core.checks import choose, public
 from broomish.core.errors import BroomishError, listing, warn
 from broomish.formula.design import Design
@@ -365,7 +365,7 @@ def _fit(prepared: ModelData, method: str) -> OrdinalModel:
         )
     if not design.terms.has_intercept:
         warn("The thresholds of polr() take the place of an intercept, so one is assumed.")
-    weights = np.ones(len(frame)) if frame.weights is None else frame.weights
+    weights = or_ones(frame.weights, len(frame))
     offset = np.zeros(len(frame)) if frame.offset is None else frame.offset
     response = OrdinalResponse(codes, weights, offset, method)
     fit = response.fit(_with_intercept(prepared.matrix, design))

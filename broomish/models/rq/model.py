@@ -113,12 +113,6 @@ class QuantileModel(QuantileRegression):
     def n_coefficients(self) -> int:
         return len(self.fit.coefficients)
 
-    @property
-    def residuals(self) -> pd.Series:
-        return self.cases.by_row(self.residual_values(None))
-
-    resid = residuals
-
     @cached_property
     def results(self) -> Any:
         """The same fit as statsmodels' QuantReg results, with the ``"nid"`` covariance."""
@@ -179,7 +173,7 @@ class QuantileModel(QuantileRegression):
 
     def augment_fitted(self, options: PredictOptions, type_residuals: str) -> Columns:
         columns = super().augment_fitted(options, type_residuals)
-        return self._with_tau({".resid": self.residual_values(None), **columns})
+        return self._with_tau(self.augment_residuals(type_residuals) | columns)
 
     def augment_new(self, table: Table, options: PredictOptions) -> Columns:
         return self._with_tau(super().augment_new(table, options))
@@ -248,8 +242,6 @@ class QuantileModels(QuantileRegression):
     @property
     def residuals(self) -> pd.DataFrame:
         return pd.DataFrame(self._headed([model.residuals for model in self.fits]))
-
-    resid = residuals
 
     @property
     def results(self) -> list[Any]:

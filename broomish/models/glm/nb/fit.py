@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from broomish.core.arrays import Array
+from broomish.core.arrays import Array, or_ones
 from broomish.linalg.matrix import Dense
 from broomish.models.glm.irls import IRLS, Point
 from broomish.models.optimize import maximize, unit_columns
@@ -33,7 +33,7 @@ def count_model(irls: IRLS, y: Any, x: Any, offset: Array | None) -> Any:
 
 def _weights(irls: IRLS) -> Array:
     y, weights, _ = irls.outcome
-    return np.ones(len(y)) if weights is None else weights
+    return or_ones(weights, len(y))
 
 
 @np.errstate(all="ignore")
