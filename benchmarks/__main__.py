@@ -1,4 +1,4 @@
-"""Prints the tables of docs/performance.md, as Markdown."""
+"""Prints docs/timings.md, or some of its tables."""
 
 import argparse
 
@@ -39,6 +39,10 @@ parser.add_argument("section", nargs="?", choices=SECTIONS, help="all of them by
 parser.add_argument("only", nargs="?", default="", help="just the rows whose name has this text")
 arguments = parser.parse_args()
 
+if not arguments.section:
+    print(
+        "# Timings\n\n`python -m benchmarks` writes this page. [Performance](performance.md) has the method."
+    )
 with R() as r:
     for section in [arguments.section] if arguments.section else SECTIONS:
         SECTIONS[section](r, arguments.only)

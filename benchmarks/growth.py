@@ -1,8 +1,10 @@
 """Memory, import time, and how time grows with the rows."""
 
+import os
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 import tracemalloc
 
@@ -10,6 +12,8 @@ import broomish as br
 from benchmarks.timing import header, make_data, milliseconds, row, time_python
 
 RIGHT = " + ".join(f"x{j + 1}" for j in range(10))
+FIRST_FIT = "import broomish as br; br.tidy(br.lm('y ~ x', {'x': [1, 2, 3], 'y': [1, 3, 2]}))"
+IMPORTS = "import pandas; from statsmodels.regression.linear_model import OLS"
 WORK = {
     "lm + tidy": lambda d: br.tidy(br.lm(f"y ~ {RIGHT}", d)),
     "lm + augment": lambda d: br.augment(br.lm(f"y ~ {RIGHT}", d)),
@@ -18,9 +22,11 @@ WORK = {
 }
 
 
-def import_seconds(module):
+def process_seconds(code, cache):
+    """Of a new process, whose modules are compiled already, as they are once installed."""
+    environment = {**os.environ, "PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": cache}
     start = time.perf_counter()
-    subprocess.run([sys.executable, "-c", f"import {module}"], check=True)
+    subprocess.run([sys.executable, "-c", code], check=True, env=environment)
     return time.perf_counter() - start
 
 
@@ -37,8 +43,8 @@ def run(r, only):
     ratio = tracemalloc.get_traced_memory()[1] / (11 * 8 * len(frames[-1]))
     tracemalloc.stop()
     row("Extra peak memory of lm + tidy, 10,000,000 x 10", f"{ratio:.2f}x the columns used")
-    pairs = [
-        (import_seconds("broomish"), import_seconds("statsmodels.formula.api")) for _ in range(9)
-    ]
+    with tempfile.TemporaryDirectory() as cache:
+        pairs = [[process_seconds(code, cache) for code in (FIRST_FIT, IMPORTS)] for _ in range(9)]
     ours, theirs = map(statistics.median, zip(*pairs))
-    row("`import broomish`", f"{ours:.2f} s; `statsmodels.formula.api` takes {theirs:.2f} s")
+    result = f"{ours:.2f} s, or {ours / theirs:.2f} times importing pandas and statsmodels' OLS"
+    row("A new process: import, fit and tidy", result)

@@ -54,6 +54,7 @@ TWINS = {
         br.nls(CURVE, d, {"a": 5, "b": 1})
     ),
     "fitted(loess(y ~ x1, d))": lambda d: br.fitted(br.loess("y ~ x1", d)),
+    "print(loess(y ~ x1, d))": lambda d: print(br.loess("y ~ x1", d)),
     "lowess(d$x1, d$y)": lambda d: br.lowess(d["x1"], d["y"]),
     f"tidy(gls(drift ~ {X}, d, corAR1(form = ~ 1 | id)))": lambda d: br.tidy(
         br.gls(f"drift ~ {X}", d, br.corAR1(form="~ 1 | id"))

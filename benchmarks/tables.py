@@ -6,7 +6,7 @@ import broomish as br
 from benchmarks.twins import run_twins
 
 SMALL, FULL = "y ~ x1", "y ~ x1 + x2 + g"
-SETUP = f"library(modelsummary); models <- list(lm({SMALL}, d), lm({FULL}, d))"
+SETUP = f"suppressMessages(library(modelsummary)); models <- list(lm({SMALL}, d), lm({FULL}, d))"
 
 TWINS = {
     'modelsummary(models, output = "data.frame")': lambda i: br.modelsummary(i.models).table,

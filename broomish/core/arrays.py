@@ -14,6 +14,7 @@ Array: TypeAlias = NDArray[Any]
 Columns: TypeAlias = dict[str, Any]
 """A table to be: each column's name and its values."""
 
+IS_PANDAS_3 = int(pd.__version__.partition(".")[0]) >= 3
 EPSILON = float(np.finfo(float).eps)
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from broomish.core.arrays import Array
+from broomish.core.arrays import IS_PANDAS_3, Array
 from broomish.core.errors import BroomishError, listing
 from broomish.inputs.caller import Binding, binding_of
 from broomish.inputs.convert import composed, from_column
@@ -20,7 +20,7 @@ from broomish.inputs.variable import CallerVariable, counts_rows
 from broomish.inputs.vector import DESCRIPTIONS, Kind, Vector
 
 # From pandas 3 a shallow copy is a snapshot, since a write to either frame copies first.
-_COPY_ON_WRITE = int(pd.__version__.partition(".")[0]) >= 3
+_COPY_ON_WRITE = IS_PANDAS_3
 _BLOCK_ROWS = 10_000
 _SHARED_ROWS = 100_000  # from here, sharing a column is quicker than copying it
 

@@ -9,13 +9,38 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from broomish.core.arrays import Array, Columns
+from broomish.core.arrays import IS_PANDAS_3, Array, Columns, fresh_index
 from broomish.inputs.table import Table
 from broomish.inputs.variable import counts_rows, label_text
 
 
+def as_table(columns: Columns, index: pd.Index) -> pd.DataFrame:
+    """A frame that takes these columns over, without copying them.
+
+    DataFrame's inference of each column's type is a third of the time of a small fit with its
+    tidiers. From pandas 3, columns whose types are plain can go in as they are.
+    """
+    if not (
+        IS_PANDAS_3 and all(_is_block(own) and len(own) == len(index) for own in columns.values())
+    ):
+        return pd.DataFrame(columns, index, copy=False)
+    from pandas.api.internals import create_dataframe_from_blocks
+
+    blocks = [own[None] if isinstance(own, np.ndarray) else own for own in columns.values()]
+    places = np.arange(len(blocks))[:, None]
+    return create_dataframe_from_blocks(
+        list(zip(blocks, places)), index, fresh_index(tuple(columns))
+    )
+
+
+def _is_block(column: Any) -> bool:
+    if isinstance(column, np.ndarray):
+        return column.ndim == 1 and column.dtype.kind in "fib"
+    return isinstance(column, pd.Categorical | pd.arrays.ArrowStringArray | pd.arrays.StringArray)
+
+
 def one_row(values: Mapping[str, Any]) -> pd.DataFrame:
-    return pd.DataFrame({name: np.array([value]) for name, value in values.items()}, copy=False)
+    return as_table({name: np.array([value]) for name, value in values.items()}, pd.RangeIndex(1))
 
 
 def row_names(labels: pd.Index) -> Columns:

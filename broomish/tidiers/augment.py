@@ -12,7 +12,7 @@ from broomish.core.arrays import Columns
 from broomish.core.checks import check_level, choose
 from broomish.core.errors import BroomishError
 from broomish.inputs.table import Table
-from broomish.tidiers.assemble import beside, row_names
+from broomish.tidiers.assemble import as_table, beside, row_names
 
 
 def augment_model(
@@ -69,7 +69,7 @@ class Augment(NamedTuple):
         results, cases = model.augment_fitted(self.options, self.type_residuals), model.cases
         labels, columns = cases.labels(cases.reported_rows), model.augment_data(cases.reported_rows)
         columns |= {name: cases.padded(results.pop(name)) for name in list(results)}  # frees each
-        return pd.DataFrame((row_names(labels) if named else {}) | columns, labels, copy=False)
+        return as_table((row_names(labels) if named else {}) | columns, labels)
 
     def columns_for(self, model: FittedModel, table: Table) -> Columns:
         if self.is_new:

@@ -9,13 +9,13 @@ import pandas as pd
 
 from broomish.base.model import as_model
 from broomish.base.summary import Summary
-from broomish.core.arrays import Columns
+from broomish.core.arrays import Columns, fresh_index
 from broomish.core.checks import check_arguments, check_level
 from broomish.core.dispatch import Dispatcher
 from broomish.core.errors import BroomishError
 from broomish.core.verbs import glance, tidy
 from broomish.inference.covariance import parameters_under
-from broomish.tidiers.assemble import one_row
+from broomish.tidiers.assemble import as_table, one_row
 
 _MEMBERS = {"std.error": "std_errors", "statistic": "statistics", "p.value": "p_values"}
 
@@ -68,9 +68,9 @@ def tidy_model(
     vcov: Any = None,
     **own: Any,
 ) -> pd.DataFrame:
-    return pd.DataFrame(
-        tidy_columns(x, conf_int, conf_level, exponentiate, vcov, **own), copy=False
-    )
+    columns = tidy_columns(x, conf_int, conf_level, exponentiate, vcov, **own)
+    terms = fresh_index(tuple(columns["term"])).array
+    return as_table({**columns, "term": terms}, pd.RangeIndex(len(terms)))
 
 
 def glance_model(x: Any) -> pd.DataFrame:
