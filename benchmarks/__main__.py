@@ -40,9 +40,8 @@ parser.add_argument("only", nargs="?", default="", help="just the rows whose nam
 arguments = parser.parse_args()
 
 if not arguments.section:
-    print(
-        "# Timings\n\n`python -m benchmarks` writes this page. [Performance](performance.md) has the method."
-    )
+    print("# Timings\n")
+    print("`python -m benchmarks` writes this page. [Performance](performance.md) has the method.")
 with R() as r:
     for section in [arguments.section] if arguments.section else SECTIONS:
         SECTIONS[section](r, arguments.only)

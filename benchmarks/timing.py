@@ -99,6 +99,6 @@ def row(*cells):
 
 
 def header(title, *headings):
-    print(f"\n### {title}\n")
+    print(f"\n## {title}\n")
     row(*headings)
     row(*["---"] * len(headings))
