@@ -7,6 +7,7 @@ import sys
 import tempfile
 import time
 import tracemalloc
+from functools import partial
 
 import broomish as br
 from benchmarks.timing import header, make_data, milliseconds, row, time_python
@@ -31,11 +32,21 @@ def process_seconds(code, cache):
 
 
 def run(r, only):
-    header("Growth", "Work, 10 predictors", "100,000 rows, ms", "1,000,000", "10,000,000")
+    header(
+        "Growth",
+        "Work, 10 predictors",
+        "100,000 rows, ms",
+        "1,000,000",
+        "10,000,000",
+        "Its first run",
+    )
     frames = [make_data(rows, 10) for rows in (100_000, 1_000_000, 10_000_000)]
     for name, work in WORK.items():
         if only in name:
-            row(name, *(milliseconds(time_python(lambda d=d, work=work: work(d))) for d in frames))
+            # A first run also waits for the system to supply memory, which later ones reuse.
+            turns = [[time_python(partial(work, d)) for _ in range(3)] for d in frames]
+            best = (min(own, key=lambda turn: turn.seconds) for own in turns)
+            row(name, *map(milliseconds, best), milliseconds(turns[-1][0]))
 
     header("Memory and import", "Measure", "Result")
     tracemalloc.start()
