@@ -1,7 +1,9 @@
 """modelsummary, modelplot and ModernDive's frames."""
 
 import numpy as np
+import pandas as pd
 import pytest
+import statsmodels.formula.api as smf
 
 import broomish as br
 from tests.support import refuses, warns
@@ -79,3 +81,31 @@ def test_frames_agree_with_moderndives_python_companion():
 def test_new_rows_keep_their_untransformed_predictors():
     points = br.get_regression_points(br.lm("mpg ~ log(wt)", CARS), newdata={"wt": [1.0]})
     assert points.to_dict("records") == [{"ID": 1, "wt": 1, "mpg_hat": 39.257}]
+
+
+@pytest.mark.parametrize(
+    "fit",
+    [
+        lambda d: br.polr("factor(gear) ~ wt", d),
+        lambda d: br.rlm("mpg ~ wt", d),
+        lambda d: br.gls("mpg ~ wt", d, br.corAR1()),
+        lambda d: smf.logit("am ~ wt", d).fit(disp=False),
+    ],
+)
+def test_any_models_cells_are_those_of_its_tidiers(mtcars, fit):
+    model = fit(mtcars)
+    cells = br.modelsummary(model).table.iloc[:, -1].tolist()
+    row = br.tidy(model).set_index("term").loc["wt"]
+    assert cells[cells.index(f"{row['estimate']:.3f}") + 1] == f"({row['std.error']:.3f})"
+    assert f"{br.glance(model)['AIC'].item():.1f}" in cells
+
+
+def test_a_type_of_the_users_own_needs_only_its_tidiers():
+    class Mine:
+        pass
+
+    br.tidy.register(
+        Mine, lambda x: pd.DataFrame({"term": ["a"], "estimate": 2.0, "std.error": 0.5})
+    )
+    br.glance.register(Mine, lambda x: pd.DataFrame({"nobs": [7]}))
+    assert br.modelsummary(Mine()).table.iloc[:, -1].tolist() == ["2.000", "(0.500)", "7"]
