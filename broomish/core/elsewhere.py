@@ -48,6 +48,21 @@ _ADVICE = {
     "coxph survfit arima zeroinfl hurdle geeglm betareg ivreg gam": (
         "Fit it with statsmodels, whose result tidy() and glance() take"
     ),
+    "summary_lm": "Fit the same formula with lm(), and call summary()",
+    "model_tables dummy_coef": "Use emmeans(m, '.')",
+    "lsmeans ref_grid": "Use emmeans()",
+    "joint_tests": "Use Anova(m, type=3), of a model fitted with contrasts='contr.sum'",
+    "pwpm cld": "Use pairs(emmeans(m, 'a'))",
+    "alias": "An aliased column is NaN in coef(m). Fit it on the other columns to see why",
+    "gl expand_grid replications": "Use pd.MultiIndex.from_product(), and value_counts()",
+    "power_anova_test": "The power is 1 - pf(qf(0.95, df1, df2), df1, df2, ncp=)",
+    "power_prop_test": "Use statsmodels.stats.proportion.power_proportions_2indep()",
+    "friedman_test fligner_test ks_test": "Use scipy.stats, whose results tidy() takes",
+    "pairwise_wilcox_test": "Use wilcox_test() on each pair, and then p_adjust()",
+    "dgeom pgeom dhyper phyper dnbinom pnbinom rt rchisq rgamma rbeta": (
+        "Use scipy.stats, whose random draws are not R's"
+    ),
+    "fivenum": "Use summary()",
     "ngrps": "Use m.ngrps",
     "dotplot": "Use plot(ranef(m))",
     "lme": "Use lmer(), with the random part in the formula, as in y ~ x + (1 | g)",

@@ -156,7 +156,7 @@ def _had_values(variable: Variable, frame: ModelFrame, scope: Scope) -> Array:
     """Where the inputs of an expression were present, unless it asks for NA itself."""
     present = np.ones(len(frame.all_labels), dtype=bool)
     for key in frame.sources.read_by(variable.node):
-        absent = scope.lookup(key).missing()
+        absent = scope.as_read(key).missing()
         present &= ~absent if len(absent) == len(present) else not absent.any()
     if any(isinstance(n, Keyword) and n.word.startswith("NA") for n in variable.node.walk()):
         present[:] = False

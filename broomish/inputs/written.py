@@ -31,6 +31,7 @@ _BINDING: dict[type, int] = {
     ast.Pow: 7,
 }
 _RENAMED = {"crosstab": "table", "Series": "", "array": "", "asarray": ""}
+_PYTHONS_OWN = ("len", "range", "list", "tuple", "sorted", "int", "float", "arange", "where")
 _CHECKED = public(len).__code__
 
 
@@ -103,7 +104,7 @@ def _in_r(node: ast.expr, modules: frozenset[str], within: int = 0) -> str:
             return str(flag).upper()
         case ast.Constant(str() | int() | float() as constant):
             return json.dumps(constant, ensure_ascii=False).removesuffix(".0")
-        case ast.List(items) | ast.Tuple(items):
+        case ast.List(items) | ast.Tuple(items) if not any(isinstance(i, ast.List) for i in items):
             return f"c({', '.join(map(r, items))})"
         case ast.Attribute(frame, "values") | ast.Call(ast.Attribute(frame, "to_numpy"), []):
             return r(frame, within)
@@ -127,7 +128,7 @@ def _in_r(node: ast.expr, modules: frozenset[str], within: int = 0) -> str:
             return f"({text})" if binding < within else text
         case ast.Call(ast.Name(name) | ast.Attribute(ast.Name(), name) as callee, arguments, []):
             is_function = isinstance(callee, ast.Name) or getattr(callee.value, "id", "") in modules
-            if is_function:
+            if is_function and name not in _PYTHONS_OWN:
                 inside, name = ", ".join(map(r, arguments)), _RENAMED.get(name, name)
                 return f"{name}({inside})" if name else inside
     raise _Untranslatable

@@ -17,6 +17,7 @@ from broomish.core.arrays import Array
 from broomish.core.checks import check_level, public
 from broomish.core.errors import BroomishError, listing, suggestion, warn
 from broomish.core.verbs import Pipeable
+from broomish.formula.language.deparser import deparse
 from broomish.means.report import listed
 from broomish.probability.tukey import range_quantile, range_tail
 from broomish.text.numerals import format_number, round_decimal
@@ -114,7 +115,9 @@ def TukeyHSD(
         label: _differences(*_level_means(fit, terms[label]), fit, bool(ordered), conf_level)
         for label in wanted
     }
-    return TukeyDifferences(tables, str(fit.prepared.call), conf_level, bool(ordered))
+    return TukeyDifferences(
+        tables, deparse(fit.prepared.call.as_recorded()), conf_level, bool(ordered)
+    )
 
 
 def _level_means(model: FittedModel, position: int) -> tuple[Array, Array, Array]:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_list_like
 
 from broomish.base.htest import name_of
 from broomish.core import limits
@@ -37,6 +38,7 @@ from broomish.plots.canvas import (
 from broomish.plots.classification import ROC_COLUMNS, draw_roc
 from broomish.plots.style import color, line_styles, marker
 
+_TYPES = ("p", "l", "b", "o")  # points, lines, or both
 _MARKERS = "os^DvPX*"
 
 
@@ -46,6 +48,7 @@ def plot_formula(
     ax: Any = None,
     *,
     subset: Any = None,
+    type: str = "p",
     col: Any = None,
     pch: Any = None,
     main: str | None = None,
@@ -56,7 +59,7 @@ def plot_formula(
     if len(frame.used) != 2 or any(own.kind == "matrix" for own in frame.used.values()):
         raise BroomishError("plot() takes 'y ~ x', of two variables. For more, use plotnine.")
     (y_name, _), (x_name, across) = frame.used.items()
-    ax = _scatter(across, numeric_response(frame, "plot()"), (x_name, y_name), col, pch, ax)
+    ax = _scatter(across, numeric_response(frame, "plot()"), (x_name, y_name), type, col, pch, ax)
     return retitled([ax], main, xlab, ylab)
 
 
@@ -65,14 +68,29 @@ def plot_vectors(
     y: Any = None,
     ax: Any = None,
     *,
+    type: str = "p",
     col: Any = None,
     pch: Any = None,
     main: str | None = None,
     xlab: str | None = None,
     ylab: str | None = None,
 ) -> Any:
+    if y is None and (factor := categories(x, name := name_of(x, "x"))).is_coded:
+        return retitled([_bars(factor.as_factor(), name, col, ax)], main, xlab, ylab)
     across, values, names = _coordinates(x, y)
-    return retitled([_scatter(across, values, names, col, pch, ax)], main, xlab, ylab)
+    return retitled([_scatter(across, values, names, type, col, pch, ax)], main, xlab, ylab)
+
+
+def _bars(factor: Vector, name: str, col: Any, ax: Any) -> Any:
+    limits.PLOTTED.check(n := len(factor.labels), f"The factor {name}")
+    if factor.missing().all():
+        raise BroomishError(f"{name!r} has no values. Check the filter that produced it.")
+    counts, shade = np.bincount(factor.values[~factor.missing()], minlength=n), color(col, FILL)
+    (ax,) = canvas(1, ax)
+    ax.bar(range(1, n + 1), counts, color=shade)
+    name_levels(ax, factor.labels, range(1, n + 1))
+    name_axes(ax, "", name, "Count")
+    return ax
 
 
 def _coordinates(x: Any, y: Any) -> tuple[Vector, Array, tuple[str, str]]:
@@ -98,6 +116,7 @@ def plot_frame(
     x: pd.DataFrame,
     ax: Any = None,
     *,
+    type: str = "p",
     col: Any = None,
     pch: Any = None,
     main: str | None = None,
@@ -106,7 +125,7 @@ def plot_frame(
 ) -> Any:
     if set(ROC_COLUMNS) <= set(x):
         return retitled([draw_roc(x, ax)], main, xlab, ylab)
-    return retitled([_scatter(*_coordinates(x, None), col, pch, ax)], main, xlab, ylab)
+    return retitled([_scatter(*_coordinates(x, None), type, col, pch, ax)], main, xlab, ylab)
 
 
 @public
@@ -162,9 +181,16 @@ def _placed(ax: Any, x: Vector) -> Array:
     return np.where(x.missing(), np.nan, x.as_factor().values + 1) if x.is_coded else on_axis(ax, x)
 
 
-def _scatter(x: Vector, y: Array, names: tuple[str, str], col: Any, pch: Any, ax: Any) -> Any:
+def _scatter(
+    x: Vector, y: Array, names: tuple[str, str], type: str, col: Any, pch: Any, ax: Any
+) -> Any:
     """As in R, a factor gets a box for each level, at 1, 2 and so on."""
-    present, shape = ~(x.missing() | np.isnan(y)), marker(pch)
+    present, shape, type = ~(x.missing() | np.isnan(y)), marker(pch), choose("type", type, _TYPES)
+    if is_list_like(col):
+        raise BroomishError(
+            "col must be one colour. For a colour by group, add each group with points(), or use "
+            "plot_fit() of a model that has the groups."
+        )
     if not present.any():
         raise BroomishError(f"No row has both {names[0]!r} and {names[1]!r}.")
     x, y, shade = x.take(present), y[present], color(col, FILL if x.is_coded else POINT)
@@ -175,7 +201,10 @@ def _scatter(x: Vector, y: Array, names: tuple[str, str], col: Any, pch: Any, ax
     if x.is_coded:
         draw_boxes(ax, x, y, shade)
     else:
-        draw_points(ax, on_axis(ax, x), y, shade, marker=shape)
+        if type != "l":
+            draw_points(ax, on_axis(ax, x), y, shade, marker=shape)
+        if type != "p":
+            ax.plot(on_axis(ax, x), y, color=shade, linewidth=1.4)
     name_axes(ax, "", *names)
     return ax
 
@@ -237,7 +266,7 @@ def interaction_plot(
     array([13.23, 22.7 , 26.06])
     """
     check_function("fun", fun, "a cell's values, such as np.median", [])
-    kind = choose("type", type, ("b", "l", "p", "o"))
+    kind = choose("type", type, _TYPES)
     names = name_of(x_factor, "x"), name_of(trace_factor, "trace"), name_of(response, "response")
     y = measurements(response, names[2])
     x, trace = (

@@ -57,6 +57,6 @@ METHODS: dict[str, dict[Any, Callable[..., Any]]] = {
         StatsmodelsResults: plot_model,
         str: plot_formula,
         pd.DataFrame: plot_frame,
-        **dict.fromkeys(_VECTORS, plot_vectors),
+        **dict.fromkeys((*_VECTORS, range, pd.Index), plot_vectors),
     },
 }

@@ -114,7 +114,9 @@ def boot(data: Any, statistic: Any, R: int, *, strata: Any = None, **arguments: 
     t = np.empty((R, len(_numbers(t0))))
     for rep in one_by_one(R, n):
         t[rep] = value(t0, rows[:, rep].astype(np.int64))
-    name = getattr(statistic, "__name__", "").replace("<lambda>", "") or "statistic"
+    name = name_of(
+        statistic, getattr(statistic, "__name__", "").replace("<lambda>", "") or "statistic"
+    )
     call = f"boot(data = {name_of(data, 'data')}, statistic = {name}, R = {R}"
     call += ")" if strata is None else f", strata = {name_of(strata, 'strata')})"
     return Boot(t0, t, call, rows.T, groups, partial(value, t0))

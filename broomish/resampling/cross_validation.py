@@ -108,7 +108,9 @@ def _predictions_without(
 
 def _require_fitted_to(model: FittedModel, frame: pd.DataFrame) -> None:
     table, cases = Table(frame), model.prepared.frame
-    is_same = len(frame) == len(cases) and cases.rows is None and cases.table is not None
+    if cases.table is None:
+        raise BroomishError("cv_glm() refits to rows of a frame. Fit the model with data= too.")
+    is_same = len(frame) == len(cases) and cases.rows is None
     if not is_same or not all(
         name in table and table.column(name).equals(own)
         for name, own in cases.columns_read().items()

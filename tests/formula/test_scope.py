@@ -172,3 +172,14 @@ def test_a_pipe_sees_the_callers_variables(d, library):
 def test_advice_is_about_what_was_written(d, right, advice):
     with refuses(advice):
         br.lm(f"y ~ {right}", d)
+
+
+@pytest.mark.parametrize("formula", ["aq$Ozone ~ aq$Temp", "log(aq[['Ozone']]) ~ aq[, 'Solar.R']"])
+def test_a_frames_column_may_have_missing_values(formula):
+    aq = br.data("airquality")
+    plain = (
+        formula.replace("aq$", "")
+        .replace("aq[['Ozone']]", "Ozone")
+        .replace("aq[, 'Solar.R']", "Solar.R")
+    )
+    assert br.coef(br.lm(formula)).tolist() == br.coef(br.lm(plain, aq)).tolist()

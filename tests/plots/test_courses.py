@@ -156,3 +156,12 @@ def test_random_effects_are_drawn_in_order_with_their_intervals(mtcars):
     table = br.tidy(model, effects="ran_vals", conf_int=True).sort_values("estimate")
     ends = np.array(Drawn(br.plot(br.ranef(model))).segments[0])[:, :, 0]
     np.testing.assert_allclose(ends, table[["conf.low", "conf.high"]], atol=1e-4)
+
+
+def test_lines_over_a_range_and_bars_of_a_factor(d):
+    shown = Drawn(br.plot(range(1, 4), [2, 3, 1], type="l"))
+    assert (shown.lines[0].tolist(), shown.points) == ([[1, 2], [2, 3], [3, 1]], [])
+    heights = [bar.get_height() for bar in br.plot(d["g"]).axes[0].patches]
+    assert heights == d["g"].value_counts()[["a", "B", "c"]].tolist()
+    with refuses("add each group with points()"):
+        br.plot("y ~ x", d, col=d["g"])

@@ -138,6 +138,10 @@ class Scope:
         """Whether an earlier fit already took `key`, such as ``df$x``, from the caller."""
         return isinstance(self.variables.get(key), CallerVariable)
 
+    def as_read(self, key: str) -> Vector:
+        """What was found for a variable, which may be written as ``df$x``."""
+        return self._read[key]
+
     def lookup(self, name: str, summarised: bool = False) -> Vector:
         """A name's value. A `summarised` one, as in ``mean(x)``, need not line up with the rows."""
         if self.table is not None and name in self.table:

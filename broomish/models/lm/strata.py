@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 import pandas as pd
@@ -72,6 +72,12 @@ class StratifiedModel(FormulaModel):
     @property
     def kind(self) -> str:
         return "aov() with Error()"
+
+    def __getitem__(self, stratum: str) -> NoReturn:
+        raise BroomishError(
+            "A stratum is not a model of its own. For the residuals within units, fit aov() with "
+            "the units as ordinary terms, or use lmer(). tidy() has each stratum's tests."
+        )
 
     def lacks(self, what: str) -> Unsupported:
         refusal = super().lacks(what)
