@@ -109,3 +109,18 @@ def test_a_type_of_the_users_own_needs_only_its_tidiers():
     )
     br.glance.register(Mine, lambda x: pd.DataFrame({"nobs": [7]}))
     assert br.modelsummary(Mine()).table.iloc[:, -1].tolist() == ["2.000", "(0.500)", "7"]
+
+
+def test_covariances_by_modelsummarys_names():
+    cells = br.modelsummary([M, M], vcov=["robust", "~ cyl"], stars=True)
+    errors = [np.sqrt(own.iloc[1, 1]) for own in (br.vcovHC(M), br.vcovCL(M, cluster="~ cyl"))]
+    assert list(cells.table.iloc[3])[1:] == [f"({error:.3f})" for error in errors]
+    assert "37.285***|" in cells.to_markdown()
+
+
+def test_a_quantile_fit_says_how_to_get_its_errors():
+    model = br.rq("mpg ~ wt", 0.6, CARS)
+    with warns("no standard errors", "vcov='nid'"):
+        br.modelsummary(model)
+    error = br.tidy(model, se_type="nid")["std.error"][1]
+    assert br.modelsummary(model, vcov="nid").table.iloc[3, 1] == f"({error:.3f})"

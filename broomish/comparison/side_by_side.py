@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from broomish.core import limits
 from broomish.core.checks import check_level
 from broomish.core.errors import BroomishError, listing, shown
 from broomish.core.verbs import tidy
+from broomish.inference.dependence import vcovCL
 
 # The columns of tidy() that tell apart the rows of one term.
 _QUALIFIERS = ("component", "response", "y.level", "group")
@@ -36,7 +38,16 @@ def covariances(vcov: Any, n_models: int) -> list[Any]:
     choices = vcov if isinstance(vcov, list | tuple) else [vcov] * n_models
     if len(choices) != n_models:
         raise BroomishError(f"vcov has {len(choices)} choices. Give one, or one for each model.")
-    return [None if isinstance(v, str) and v in ("classical", "iid") else v for v in choices]
+    return list(map(_covariance, choices))
+
+
+def _covariance(choice: Any) -> Any:
+    """Beside our own names, modelsummary's: "robust", "stata", and "~ g" for clusters."""
+    if not isinstance(choice, str):
+        return choice
+    if choice.lstrip().startswith("~"):
+        return partial(vcovCL, cluster=choice)
+    return {"classical": None, "iid": None, "robust": "HC3", "stata": "HC1"}.get(choice, choice)
 
 
 def omits(option: str, pattern: str | None, names: list[str]) -> list[bool]:

@@ -62,6 +62,16 @@ _ADVICE = {
     "dgeom pgeom dhyper phyper dnbinom pnbinom rt rchisq rgamma rbeta": (
         "Use scipy.stats, whose random draws are not R's"
     ),
+    "dose_p deltaMethod": (
+        "For a function of coef(m) with the gradient g, the standard error is "
+        "np.sqrt(g @ vcov(m) @ g). A logit's LD50 is -a / b, with g = [-1 / b, a / b**2]"
+    ),
+    "quasi": "The quasi families are quasibinomial and quasipoisson",
+    "profile": "confint() profiles the likelihood",
+    "gqtest Box_test mantelhaen_test": (
+        "Use statsmodels' het_goldfeldquandt, acorr_ljungbox or StratifiedTable"
+    ),
+    "ave": "Use d.groupby('g').x.transform('mean')",
     "fivenum": "Use summary()",
     "ngrps": "Use m.ngrps",
     "dotplot": "Use plot(ranef(m))",

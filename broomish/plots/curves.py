@@ -43,7 +43,7 @@ class Effect:
 
     @classmethod
     def of(cls, model: FittedModel, x: str | None, by: Sequence[str] | None, at: object) -> Effect:
-        grid = ReferenceGrid.of(predictors := model.predictors, at, True)
+        grid = ReferenceGrid.of(predictors := replace(model.predictors, classes={}), at, True)
         names = [name for term in predictors.terms for name in grid.levels if name in term]
         names = [name for name in dict.fromkeys(names) if grid.levels[name].kind != "matrix"]
         if x is None:

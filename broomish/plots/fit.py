@@ -90,7 +90,8 @@ def plot_fit(
     ]
     require_colours(len(series), "The classes make")
 
-    response = Variable.of(node).name if (node := fit.predictors.response) else ""
+    node = fit.prepared.design.terms.formula.left if fit.formula_text else fit.predictors.response
+    response = Variable.of(node).name if node else ""
     (ax,), handles = canvas(1, ax), []
     colors = [LINE] if len(series) == 1 else list(map(palette, range(len(series))))
     shifts = (np.arange(len(series)) - (len(series) - 1) / 2) * 0.6 / len(series)

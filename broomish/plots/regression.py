@@ -164,8 +164,8 @@ def crPlots(
             variable = numbers(share)  # a basis, such as poly(x, 2), has no one column
         x, y = _draw_against(own, source, variable, share + source.fit.working_residuals)
         if not variable.is_coded:
-            ends = [x.argmin(), x.argmax()]
-            own.plot(x[ends], source.shown(share)[ends], "--", color=GUIDE)
+            if np.ptp(x):  # an aliased basis has no share to vary
+                own.plot(*np.polynomial.Polynomial.fit(x, y, 1).linspace(2), "--", color=GUIDE)
             own.plot(*(smooth and source.smooth(x, y)) or (), color=LINE)
         name_axes(own, "", label, f"Component+Residual({prepared.design.terms.response.name})")
     return retitled(axes, main, xlab, ylab)

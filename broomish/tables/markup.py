@@ -15,6 +15,9 @@ from broomish.text import layout
 # An underscore inside a word, and a bracket that opens no link, mean nothing to Markdown.
 _MARKDOWN = re.compile(r"[\\`*$|~<>&]|(?<![^\W_])_|_(?![^\W_])|\](?=[(\[])")
 
+# Nor do the stars after a lone number, or the sign before a small p-value.
+_NUMBER = re.compile(r"\(?<?-?[\d.]+\)?\*{0,3}")
+
 _LATEX = str.maketrans(
     {
         **{mark: "\\" + mark for mark in "&%$#_{}"},
@@ -115,6 +118,8 @@ class TextTable:
 
 
 def _markdown(text: str) -> str:
+    if _NUMBER.fullmatch(text):
+        return text
     entities = {"<": "&lt;", ">": "&gt;", "&": "&amp;"}
     escaped = _MARKDOWN.sub(lambda found: entities.get(found[0], "\\" + found[0]), text)
     return " ".join(escaped.splitlines())

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -95,6 +96,8 @@ def modelsummary(
     )
     if marks or "p.value" in statistics:
         _warn_of_no_p_values(rows)
+    if "std.error" in statistics:
+        _warn_of_no_errors(rows)
     upper = _coefficient_rows(rows, list(named), statistics, marks, fmt)
     lower = _fit_rows(list(named.values()), covariances(vcov, len(named)), gof_map, gof_omit)
     columns = tuple(
@@ -104,6 +107,15 @@ def modelsummary(
     legend = [", ".join(f"{mark} p < {level:g}" for mark, level in marks.items())] if marks else []
     footer = (*legend, *map(str, _several(notes)))
     return TextTable(columns, title, footer, len(upper) if lower else None)
+
+
+def _warn_of_no_errors(rows: pd.DataFrame) -> None:
+    counts = rows.groupby("model", sort=False)["std.error"].count()
+    if lacking := counts.index[counts == 0].tolist():
+        warn(
+            f"tidy() gives no standard errors for {listing(lacking)}. Use statistic='conf.int', or "
+            "for rq() vcov='nid'."
+        )
 
 
 def _several(value: Any) -> list[Any]:
@@ -188,7 +200,9 @@ def _fit(model: Any, vcov: Any) -> dict[Any, Any]:
     rows = glance(model).to_dict("records")
     # A fit of several quantiles has no one value of anything.
     fit = rows[0] if len(rows) == 1 else {}
-    if vcov is not None:
+    if isinstance(vcov, partial) and isinstance(cluster := vcov.keywords.get("cluster"), str):
+        fit["vcov.type"] = f"by: {cluster.strip('~ ')}"
+    elif vcov is not None:
         fit["vcov.type"] = vcov if isinstance(vcov, str) else "Custom"
     elif "adj.r.squared" in fit:
         # This F assumes the model's own covariance, so it is not shown beside another.

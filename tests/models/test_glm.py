@@ -82,3 +82,10 @@ def test_the_call_shows_a_family_that_was_given(mtcars):
         model = br.glm("mpg ~ wt", family, mtcars)
         assert "family = gaussian, data" in str(model) == str(br.update(model))
     assert "family" not in str(br.update(br.glm("mpg ~ wt", data=mtcars)))
+
+
+def test_a_familys_link_under_rs_names(mtcars):
+    model = br.glm("am ~ wt", "binomial", mtcars)
+    means = model.family.linkinv(br.predict(model))
+    assert means.to_dict() == pytest.approx(br.fitted(model).to_dict())
+    assert model.family.linkfun(0.5) == 0

@@ -165,3 +165,8 @@ def test_lines_over_a_range_and_bars_of_a_factor(d):
     assert heights == d["g"].value_counts()[["a", "B", "c"]].tolist()
     with refuses("add each group with points()"):
         br.plot("y ~ x", d, col=d["g"])
+
+
+def test_the_classes_of_a_multinomial_are_named():
+    (ax,) = br.plot_fit(br.multinom("Species ~ Sepal.Width", br.data("iris"))).axes
+    assert (ax.get_title(), ax.get_ylabel(), len(ax.lines)) == ("", "Probability of Species", 3)

@@ -133,6 +133,14 @@ class Family:
         slope = np.asarray(self.distribution.link.inverse_deriv(self._saturated(eta)))
         return slope if self.has_units else np.maximum(slope, EPSILON)
 
+    def linkfun(self, mu: Any) -> Any:
+        """R's name for the link, which takes any numbers and keeps a Series' labels."""
+        return np.isnan(mu) + self.linear(np.asarray(mu, dtype=float))
+
+    def linkinv(self, eta: Any) -> Any:
+        """The same for its inverse."""
+        return np.isnan(eta) + self.mean(np.asarray(eta, dtype=float))
+
     def _saturated(self, eta: Array) -> Array:
         # R's logistic curve is flat past 30, which decides where a separated fit stops.
         limit = {"logit": 30, "cloglog": 40}.get(self.link)

@@ -138,7 +138,7 @@ class Deviances(Submodels):
         return AnovaTable(heading, ["NULL", *design.terms.labels], columns)
 
     def marginal_table(self, kind: int, test: str | bool | None) -> AnovaTable:
-        fit, test = self._fit, self._checked(read_marginal_test(test, ["Chisq", "F"]))
+        fit, test = self._fit, read_marginal_test(test, ["Chisq", "F"])
         if test == "F" or not fit.family.has_fixed_dispersion:
             require_error_df(fit.df_residual)
         terms = MarginalTerms.of(self, kind)

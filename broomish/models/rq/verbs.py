@@ -71,7 +71,9 @@ def tidy_quantiles(
     vcov: Any = None,
     **own: Any,
 ) -> Columns:
-    if vcov is not None:
+    if isinstance(vcov, str) and vcov in ("nid", "ker", "boot") and "se_type" not in own:
+        own["se_type"] = vcov  # which is how modelsummary() can ask
+    elif vcov is not None:
         raise BroomishError("vcov is not supported for rq(). Choose its errors with se_type=.")
     errors = call_checked("tidy", _chosen_errors, (x,), own)
     tables = [tidy_columns(e, conf_int or e.is_ranked, conf_level, exponentiate) for e in errors]

@@ -15,6 +15,7 @@ common <- function(python, r) {
             confidenceEllipse(m, which.coef = c(3, 1), vcov. = sandwich::vcovHC(m), levels = 0.5, Scheffe = TRUE, draw = FALSE))
   draws("crPlot(m, 'wt')", crPlot(m, "wt", smooth = FALSE))
   equals("p.points[0]", p$points[[1]])
+  near("np.polyfit(*p.lines[0].T, 1)[::-1]", p$slopes)
   draws("avPlots(m, '~ wt')", avPlot(m, "wt"))
   near("p.points[0]", p$points[[1]])
   near("p.slopes", p$slopes)
