@@ -127,8 +127,9 @@ from broomish.models.nls.model import nls, nls_control
 from broomish.models.polr.model import polr
 from broomish.models.rlm.model import rlm
 from broomish.models.rq.model import rq
-from broomish.plots.data import interaction_plot, lines, points
+from broomish.plots.data import lines, points
 from broomish.plots.fit import plot_fit
+from broomish.plots.interaction import interaction_plot
 from broomish.plots.lines import abline
 from broomish.plots.modelplot import modelplot
 from broomish.plots.qq import halfnorm, qqline, qqnorm, qqPlot

@@ -15,8 +15,8 @@ from broomish.core.arrays import Array, Columns
 from broomish.core.checks import choose
 from broomish.core.errors import BroomishError, listing, suggestion
 from broomish.text import layout
-from broomish.text.numerals import format_numbers, round_decimal
-from broomish.text.tables import numeric_table
+from broomish.text.numerals import format_numbers
+from broomish.text.tables import lower_triangle, numeric_table
 
 
 class Covariance(NamedTuple):
@@ -119,16 +119,6 @@ class VarianceComponents(Mapping[str, pd.DataFrame]):
         if widest:
             columns.append(("", [""] * len(rows)))
         return layout.matrix([""] * len(rows), columns, flush_right=False)
-
-
-def lower_triangle(correlations: Array, decimals: int) -> list[list[str]]:
-    """Each row's cells to the left of the diagonal, all of one width."""
-    rounded = round_decimal(correlations, decimals) + 0.0
-    width = decimals + 2 + (rounded < 0).any()
-    return [
-        [f"{r:{width}.{decimals}f}".replace("nan", "NaN") for r in row[:i]]
-        for i, row in enumerate(rounded)
-    ]
 
 
 def stack_effects(

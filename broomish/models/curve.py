@@ -39,7 +39,7 @@ class CurveModel(FormulaModel, ABC):
 
     @property
     def prior_weights(self) -> Array:
-        return weights_or_ones(self.prepared)
+        return or_ones(self.case_weights, len(self.cases))
 
     def fitted_rows(self) -> pd.Series:
         return self.cases.series(self.means)
@@ -83,11 +83,6 @@ class WholeCurves(Submodels):
     @property
     def whole(self) -> NoReturn:
         self._refuse()
-
-
-def weights_or_ones(prepared: ModelData) -> Array:
-    weights = prepared.frame.weights
-    return or_ones(weights, len(prepared.frame))
 
 
 def read_control(control: Any, checked: Callable[..., dict[str, Any]]) -> dict[str, Any]:

@@ -19,8 +19,8 @@ from broomish.core.errors import BroomishError, listing
 from broomish.linalg.qr import Factorization, QRFactor
 from broomish.linalg.stacks import Stack
 from broomish.text import layout
-from broomish.text.numerals import format_numbers, round_decimal
-from broomish.text.tables import coefficient_table, five_numbers
+from broomish.text.numerals import format_numbers
+from broomish.text.tables import coefficient_table, correlation_table, five_numbers
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -56,14 +56,9 @@ class RegressionModel(FormulaModel, Regression):
         return self._correlation_lines(correlations, 2)
 
     def _correlation_lines(self, correlations: pd.DataFrame, decimals: int) -> str:
-        """The lower triangle, in cells of one width."""
-        names, rounded = list(correlations), round_decimal(correlations, decimals) + 0.0
-        width = decimals + 2 + (rounded < 0).any()
-        columns = [
-            (name, [""] * j + [f"{r:{width}.{decimals}f}" for r in rounded[j + 1 :, j]])
-            for j, name in enumerate(names[:-1])
-        ]
-        return f"\nCorrelation of Coefficients:\n{layout.matrix(names[1:], columns, False)}"
+        names = list(correlations)
+        table = correlation_table(names, names, correlations, decimals)
+        return f"\nCorrelation of Coefficients:\n{table}"
 
     def _resampler(
         self, refit: Callable[[Array], Array], refit_stack: Callable[[Stack], Array] | None = None

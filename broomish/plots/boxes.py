@@ -8,7 +8,9 @@ import numpy as np
 
 from broomish.core.arrays import Array, members_of
 from broomish.inputs.vector import Vector
-from broomish.plots.canvas import FILL, LINE, distinguishable, name_levels
+from broomish.plots.canvas import FILL, LINE
+from broomish.plots.marks import distinguishable
+from broomish.plots.texts import name_levels
 
 
 def draw_boxes(ax: Any, factor: Vector, y: Array, color: Any = FILL) -> None:

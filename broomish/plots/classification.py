@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from broomish.plots.canvas import GUIDE, POINT, canvas, name_axes, palette, plain, retitled
+from broomish.plots.canvas import GUIDE, POINT, canvas, palette
+from broomish.plots.texts import name_axes, plain, retitled
 from broomish.resampling.classification import ConfusionMatrix
 
 ROC_COLUMNS = (".threshold", "specificity", "sensitivity")

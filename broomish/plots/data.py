@@ -1,4 +1,4 @@
-"""Plots of the data itself: one variable against another, and the means of cells."""
+"""Plots of the data itself, and additions to them."""
 
 from __future__ import annotations
 
@@ -10,8 +10,8 @@ from pandas.api.types import is_list_like
 
 from broomish.base.htest import name_of
 from broomish.core import limits
-from broomish.core.arrays import Array, members_of
-from broomish.core.checks import check_function, choose, public
+from broomish.core.arrays import Array
+from broomish.core.checks import choose, public
 from broomish.core.errors import BroomishError
 from broomish.formula.build import read_frame
 from broomish.formula.frame import numeric_response
@@ -20,26 +20,11 @@ from broomish.htests.samples import categories, paired_with
 from broomish.inputs.convert import measurements
 from broomish.inputs.vector import Vector, numbers
 from broomish.plots.boxes import draw_boxes
-from broomish.plots.canvas import (
-    FILL,
-    LINE,
-    POINT,
-    add_legend,
-    canvas,
-    current_axes,
-    draw_points,
-    name_axes,
-    name_levels,
-    on_axis,
-    palette,
-    require_colours,
-    retitled,
-)
+from broomish.plots.canvas import FILL, LINE, POINT, canvas, current_axes
 from broomish.plots.classification import ROC_COLUMNS, draw_roc
-from broomish.plots.style import color, line_styles, marker
-
-_TYPES = ("p", "l", "b", "o")  # points, lines, or both
-_MARKERS = "os^DvPX*"
+from broomish.plots.marks import draw_points, on_axis
+from broomish.plots.style import PLOT_TYPES, color, line_styles, marker
+from broomish.plots.texts import name_axes, name_levels, retitled
 
 
 def plot_formula(
@@ -185,7 +170,11 @@ def _scatter(
     x: Vector, y: Array, names: tuple[str, str], type: str, col: Any, pch: Any, ax: Any
 ) -> Any:
     """As in R, a factor gets a box for each level, at 1, 2 and so on."""
-    present, shape, type = ~(x.missing() | np.isnan(y)), marker(pch), choose("type", type, _TYPES)
+    present, shape, type = (
+        ~(x.missing() | np.isnan(y)),
+        marker(pch),
+        choose("type", type, PLOT_TYPES),
+    )
     if is_list_like(col):
         raise BroomishError(
             "col must be one colour. For a colour by group, add each group with points(), or use "
@@ -207,81 +196,3 @@ def _scatter(
             ax.plot(on_axis(ax, x), y, color=shade, linewidth=1.4)
     name_axes(ax, "", *names)
     return ax
-
-
-def cell_values(x: Vector, trace: Vector, y: Array, fun: Any) -> pd.DataFrame:
-    """A row for each level of `x`, and a column for each of `trace`. An empty cell is NaN."""
-    present = ~(x.missing() | trace.missing() | np.isnan(y))
-    if not present.any():
-        raise BroomishError("No row has both factors and the response.")
-    x, trace = (own.take(present).as_factor().drop_unused() for own in (x, trace))
-    limits.PLOTTED.check(len(x.labels), "x_factor")
-    require_colours(len(trace.labels), "trace_factor makes")
-    cells, y = x.values * len(trace.labels) + trace.values, y[present]
-    table = np.full((len(x.labels), len(trace.labels)), np.nan)
-    for rows in members_of(cells):
-        if len(value := measurements(fun(y[rows]), "The value of fun")) != 1:
-            raise BroomishError("fun must give one number for a cell, as np.mean does.")
-        table.flat[cells[rows[0]]] = value[0]
-    return pd.DataFrame(table, x.labels, trace.labels)
-
-
-@public
-def interaction_plot(
-    x_factor: Any,
-    trace_factor: Any,
-    response: Any,
-    fun: Any = np.mean,
-    type: str = "b",
-    legend: bool = True,
-    trace_label: str | None = None,
-    *,
-    col: Any = None,
-    main: str | None = None,
-    xlab: str | None = None,
-    ylab: str | None = None,
-    ax: Any = None,
-) -> Any:
-    """Draw the cells' means, with a line for each level of one factor. R: ``interaction.plot``.
-
-    Parameters
-    ----------
-    x_factor, trace_factor, response : vector
-        Rows with a missing value are left out.
-    fun : function
-        What to show of each cell's responses.
-    type : {"b", "l", "p"}
-        Both lines and points, or either.
-    legend, trace_label
-        Whether to name the lines, and under what title.
-    col : list, optional
-        A colour for each line.
-    ax, main, xlab, ylab
-        As for `plot`.
-
-    Examples
-    --------
-    >>> d = br.data("ToothGrowth")
-    >>> br.interaction_plot(d["dose"], d["supp"], d["len"]).axes[0].lines[0].get_ydata().round(2)
-    array([13.23, 22.7 , 26.06])
-    """
-    check_function("fun", fun, "a cell's values, such as np.median", [])
-    kind = choose("type", type, _TYPES)
-    names = name_of(x_factor, "x"), name_of(trace_factor, "trace"), name_of(response, "response")
-    y = measurements(response, names[2])
-    x, trace = (
-        paired_with(response, len(y), own, categories(own, name))
-        for own, name in zip((x_factor, trace_factor), names)
-    )
-    table = cell_values(x, trace, y, fun)
-    styles = line_styles(table.shape[1], col, 0 if kind == "p" else 1, 1, "")
-    (ax,), handles = canvas(1, ax), []
-    for j, style in enumerate(styles):
-        style |= {"color": style["color"] or palette(j), "marker": _MARKERS[j % 8] * (kind != "l")}
-        handles += ax.plot(np.arange(len(table)) + 1, table.iloc[:, j].to_numpy(), **style)
-    name_levels(ax, list(table.index), range(1, len(table) + 1))
-    if legend:
-        add_legend(ax, handles, list(table), names[1] if trace_label is None else trace_label)
-    summary = getattr(fun, "__name__", "fun").strip("<>")
-    name_axes(ax, "", names[0], f"{summary} of {names[2]}")
-    return retitled([ax], main, xlab, ylab)

@@ -14,18 +14,7 @@ import pandas as pd
 from broomish.base.model import FittedModel, as_model
 from broomish.core.arrays import Array
 from broomish.core.errors import BroomishError
-from broomish.plots.canvas import (
-    GUIDE,
-    LINE,
-    POINT,
-    canvas,
-    distinguishable,
-    draw_points,
-    name_axes,
-    plain,
-    retitled,
-    wrapped,
-)
+from broomish.plots.canvas import GUIDE, LINE, POINT, canvas
 from broomish.plots.labels import (
     check_label_count,
     label_points,
@@ -35,7 +24,9 @@ from broomish.plots.labels import (
 )
 from broomish.plots.lines import draw_line
 from broomish.plots.margins import set_margins
+from broomish.plots.marks import distinguishable, draw_points
 from broomish.plots.panels import COOKS_LEVELS, Panel, Panels, cooks_contour
+from broomish.plots.texts import name_axes, plain, retitled, wrapped
 
 PANELS = {
     1: Panels.residuals_vs_fitted,

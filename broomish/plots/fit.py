@@ -14,21 +14,10 @@ from broomish.core.checks import check_level, public
 from broomish.core.errors import listing
 from broomish.formula.terms import Variable
 from broomish.means.options import names_of
-from broomish.plots.canvas import (
-    LINE,
-    POINT,
-    add_legend,
-    canvas,
-    draw_points,
-    jitter,
-    name_axes,
-    name_levels,
-    on_axis,
-    palette,
-    require_colours,
-    retitled,
-)
+from broomish.plots.canvas import LINE, POINT, canvas, palette, require_colours
 from broomish.plots.curves import Curve, Effect
+from broomish.plots.marks import draw_points, jitter, on_axis
+from broomish.plots.texts import add_legend, name_axes, name_levels, retitled
 
 
 @public

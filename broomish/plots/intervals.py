@@ -15,7 +15,8 @@ from broomish.core.errors import BroomishError
 from broomish.means.estimates import Estimates, EstimatesList
 from broomish.means.report import groups_of
 from broomish.means.tukey import TukeyDifferences
-from broomish.plots.canvas import FILL, GUIDE, POINT, canvas, name_axes, retitled, wrapped
+from broomish.plots.canvas import FILL, GUIDE, POINT, canvas
+from broomish.plots.texts import name_axes, retitled, wrapped
 from broomish.text.numerals import format_number
 
 

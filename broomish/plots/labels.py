@@ -16,7 +16,8 @@ from broomish.core.errors import BroomishError
 from broomish.inputs.convert import from_python
 from broomish.inputs.groups import column_of
 from broomish.inputs.variable import label_text, own_labels
-from broomish.plots.canvas import GUIDE, plain
+from broomish.plots.canvas import GUIDE
+from broomish.plots.texts import plain
 
 _MOST_LABELS = 50
 _FONT_SIZE = 8.5

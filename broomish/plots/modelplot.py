@@ -6,16 +6,8 @@ from typing import Any
 
 from broomish.comparison.side_by_side import named_models, side_by_side
 from broomish.core.checks import public
-from broomish.plots.canvas import (
-    GUIDE,
-    POINT,
-    add_legend,
-    canvas,
-    name_axes,
-    palette,
-    retitled,
-    wrapped,
-)
+from broomish.plots.canvas import GUIDE, POINT, canvas, palette
+from broomish.plots.texts import add_legend, name_axes, retitled, wrapped
 
 _LABEL_WIDTH = 32
 _MOST_INCHES = 40

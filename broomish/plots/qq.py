@@ -23,17 +23,7 @@ from broomish.formula.row_options import RowOptions
 from broomish.htests.samples import categories, frame_groups, paired_with
 from broomish.inputs.convert import measurements
 from broomish.inputs.variable import own_labels
-from broomish.plots.canvas import (
-    FILL,
-    LINE,
-    POINT,
-    canvas,
-    current_axes,
-    distinguishable,
-    draw_points,
-    name_axes,
-    retitled,
-)
+from broomish.plots.canvas import FILL, LINE, POINT, canvas, current_axes
 from broomish.plots.labels import (
     check_label_count,
     label_count,
@@ -42,6 +32,7 @@ from broomish.plots.labels import (
     settle_layout,
 )
 from broomish.plots.lines import draw_line
+from broomish.plots.marks import distinguishable, draw_points
 from broomish.plots.quantiles import (
     Line,
     Quantile,
@@ -52,6 +43,7 @@ from broomish.plots.quantiles import (
     simulated_envelope,
 )
 from broomish.plots.style import color, line_styles, marker
+from broomish.plots.texts import name_axes, retitled
 from broomish.probability import distributions
 
 _DISTRIBUTIONS = ("norm", "t", "chisq", "f", "exp", "gamma", "beta", "unif")

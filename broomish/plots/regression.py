@@ -23,20 +23,13 @@ from broomish.inference.covariance import parameters_under
 from broomish.inputs.convert import measurements
 from broomish.inputs.vector import Vector, numbers
 from broomish.plots.boxes import draw_boxes
-from broomish.plots.canvas import (
-    GUIDE,
-    LINE,
-    POINT,
-    canvas,
-    draw_points,
-    name_axes,
-    on_axis,
-    retitled,
-)
+from broomish.plots.canvas import GUIDE, LINE, POINT, canvas
 from broomish.plots.labels import label_count, label_points, largest, settle_layout
 from broomish.plots.lines import draw_line
+from broomish.plots.marks import draw_points, on_axis
 from broomish.plots.panels import Panels
 from broomish.plots.quantiles import Line
+from broomish.plots.texts import name_axes, retitled
 from broomish.text.tables import anova_table, numeric_table
 
 _MOST_CIRCLES = 500  # the rest would be specks

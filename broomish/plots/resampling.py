@@ -13,16 +13,9 @@ from broomish.core.checks import check_count, check_level, public
 from broomish.core.errors import BroomishError
 from broomish.inference.confint import pick_coefficients
 from broomish.inputs.convert import from_python
-from broomish.plots.canvas import (
-    GUIDE,
-    LINE,
-    POINT,
-    canvas,
-    draw_points,
-    histogram,
-    name_axes,
-    retitled,
-)
+from broomish.plots.canvas import GUIDE, LINE, POINT, canvas
+from broomish.plots.marks import draw_points, histogram
+from broomish.plots.texts import name_axes, retitled
 from broomish.resampling.boot import Boot
 from broomish.resampling.bootstrap import Bootstrap
 from broomish.resampling.infer.summaries import distributions, observed_values, read_direction

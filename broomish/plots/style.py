@@ -11,6 +11,7 @@ from pandas.api.types import is_integer, is_list_like
 from broomish.core.checks import check_positive
 from broomish.core.errors import BroomishError, listing, shown
 
+PLOT_TYPES = ("p", "l", "b", "o")  # points, lines, or both
 # R's palette(), which numbers refer to.
 _PALETTE = ("black", "#DF536B", "#61D04F", "#2297E6", "#28E2E5", "#CD0BBC", "#F5C710", "#9E9E9E")
 _DASHES = {

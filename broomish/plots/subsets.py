@@ -8,7 +8,8 @@ import numpy as np
 
 from broomish.comparison.subsets import Subsets
 from broomish.core.checks import choose
-from broomish.plots.canvas import canvas, plain, retitled
+from broomish.plots.canvas import canvas
+from broomish.plots.texts import plain, retitled
 
 _SCALES = {"bic": ("bic", 1), "Cp": ("cp", 1), "adjr2": ("adjr2", -1), "r2": ("rsq", -1)}
 _MOST_TICKS = 25

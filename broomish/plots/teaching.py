@@ -11,11 +11,13 @@ from broomish.base.htest import name_of
 from broomish.core.checks import public
 from broomish.diagnostics.conditions import Conditions
 from broomish.diagnostics.transformations import BoxCox, rungs
-from broomish.plots.canvas import GUIDE, LINE, POINT, canvas, histogram, name_axes, plain, retitled
+from broomish.plots.canvas import GUIDE, LINE, POINT, canvas
 from broomish.plots.diagnostic import call_title, draw_panel, finish
 from broomish.plots.labels import check_label_count
+from broomish.plots.marks import histogram
 from broomish.plots.panels import Panel, Panels
 from broomish.plots.quantiles import Line
+from broomish.plots.texts import name_axes, plain, retitled
 from broomish.probability.distributions import dnorm, qchisq
 
 

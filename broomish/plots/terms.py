@@ -15,19 +15,9 @@ from broomish.core.arrays import Array
 from broomish.core.checks import positions_of, public
 from broomish.core.errors import BroomishError, warn
 from broomish.inputs.vector import Vector
-from broomish.plots.canvas import (
-    FILL,
-    GUIDE,
-    LINE,
-    canvas,
-    distinguishable,
-    draw_points,
-    jitter,
-    name_axes,
-    name_levels,
-    on_axis,
-    retitled,
-)
+from broomish.plots.canvas import FILL, GUIDE, LINE, canvas
+from broomish.plots.marks import distinguishable, draw_points, jitter, on_axis
+from broomish.plots.texts import name_axes, name_levels, retitled
 
 
 class Share(NamedTuple):

@@ -6,6 +6,7 @@ import math
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from broomish.core.arrays import Array
 from broomish.text import layout
@@ -105,3 +106,25 @@ def five_numbers(residuals: Array, zapped: bool = True) -> str:
     quartiles = np.quantile(residuals, [0, 0.25, 0.5, 0.75, 1])
     cells = format_numbers(zap_small(quartiles, 5) if zapped else quartiles, 4)
     return layout.named_vector(("Min", "1Q", "Median", "3Q", "Max"), cells)
+
+
+def lower_triangle(correlations: Array, decimals: int) -> list[list[str]]:
+    """Each row's cells to the left of the diagonal, all of one width."""
+    rounded = round_decimal(correlations, decimals) + 0.0
+    width = decimals + 2 + (rounded < 0).any()
+    return [
+        [f"{r:{width}.{decimals}f}".replace("nan", "NaN") for r in row[:i]]
+        for i, row in enumerate(rounded)
+    ]
+
+
+def correlation_table(
+    rows: Sequence[str], headings: Sequence[str], correlations: ArrayLike, decimals: int
+) -> str:
+    """The lower triangle, without the first row and the last column, which would be blank."""
+    cells = lower_triangle(np.asarray(correlations), decimals)[1:]
+    columns = [
+        (name, [row[j] if j < len(row) else "" for row in cells])
+        for j, name in enumerate(headings[:-1])
+    ]
+    return layout.matrix(rows[1:], columns, flush_right=False)

@@ -14,7 +14,8 @@ import pandas as pd
 
 from broomish.base.call import ModelCall
 from broomish.base.data import ModelData
-from broomish.base.grouped import By, FitOptions, Groups, fit_call
+from broomish.base.fitting import By, FitOptions, fit_call
+from broomish.base.grouped import Groups
 from broomish.base.influence import Influence
 from broomish.base.means import MeanBasis
 from broomish.base.model import Resampler

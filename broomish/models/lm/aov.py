@@ -10,7 +10,7 @@ import pandas as pd
 
 from broomish.base.call import ModelCall
 from broomish.base.data import ModelData
-from broomish.base.grouped import fit_call
+from broomish.base.fitting import fit_call
 from broomish.core.arrays import Columns
 from broomish.core.checks import public
 from broomish.core.errors import BroomishError

@@ -13,8 +13,9 @@ import pandas as pd
 
 from broomish.base.call import ModelCall
 from broomish.base.data import ModelData
+from broomish.base.fitting import By, FitOptions, fit_call
 from broomish.base.formula_model import FormulaModel
-from broomish.base.grouped import By, FitOptions, Groups, fit_call
+from broomish.base.grouped import Groups
 from broomish.base.means import MeanBasis, VariancePart
 from broomish.base.parameters import WITHOUT_P_VALUES, Likelihood, Parameters, critical_value
 from broomish.base.prediction import PredictOptions, warn_if_inestimable

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from broomish.base.parameters import Parameters
-from broomish.base.variances import Covariance, lower_triangle
+from broomish.base.variances import Covariance
 from broomish.core.arrays import Array
 from broomish.formula.language.deparser import deparse
 from broomish.text import layout
 from broomish.text.abbreviate import abbreviate
 from broomish.text.numerals import format_number, format_numbers, round_decimal
-from broomish.text.tables import coefficient_table, five_numbers
+from broomish.text.tables import coefficient_table, correlation_table, five_numbers
 
 if TYPE_CHECKING:
     from broomish.models.lmer.model import MixedModel
@@ -85,13 +85,10 @@ def _correlations(fixed: Parameters) -> str:
     """Of many coefficients, lme4 shows none."""
     if not 1 < len(fixed.names) <= _MOST_CORRELATED:
         return ""
-    rows = lower_triangle(Covariance("", fixed.names, fixed.covariance).correlations, 3)[1:]
     names = abbreviate(list(fixed.names), 11)
-    columns = [
-        (name, [row[j] if j < len(row) else "" for row in rows])
-        for j, name in enumerate(abbreviate(names, 6)[:-1])
-    ]
-    return f"\nCorrelation of Fixed Effects:\n{layout.matrix(names[1:], columns, False)}"
+    correlations = Covariance("", fixed.names, fixed.covariance).correlations
+    table = correlation_table(names, abbreviate(names, 6), correlations, 3)
+    return f"\nCorrelation of Fixed Effects:\n{table}"
 
 
 def _rank_note(model: MixedModel) -> str:

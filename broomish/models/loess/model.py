@@ -17,18 +17,19 @@ from scipy import special
 from broomish.base.anova_table import AnovaTable, Column
 from broomish.base.call import ModelCall
 from broomish.base.data import ModelData
-from broomish.base.grouped import By, Groups, fit_call
+from broomish.base.fitting import By, fit_call
+from broomish.base.grouped import Groups
 from broomish.base.parameters import critical_value
 from broomish.base.prediction import PredictOptions
 from broomish.core import limits
-from broomish.core.arrays import Array, Columns, spread
+from broomish.core.arrays import Array, Columns, or_ones, spread
 from broomish.core.checks import check_count, check_positive, choose, positions_of, public
 from broomish.core.errors import BroomishError, listing
 from broomish.formula.frame import numeric_response
 from broomish.formula.row_options import RowOptions
 from broomish.inputs.misreads import require_numbers
 from broomish.inputs.table import Table
-from broomish.models.curve import CurveModel, read_control, weights_or_ones
+from broomish.models.curve import CurveModel, read_control
 from broomish.models.loess.smoother import Smoother, Statistics, n_terms, trimmed_sd
 from broomish.text.numerals import format_number, format_significant, round_decimal
 
@@ -373,7 +374,7 @@ def _fit(prepared: ModelData) -> LoessModel:
     divisor = _divisor(names, x) if settings["normalize"] else np.ones((len(x), 1))
     smoother = Smoother(
         x / divisor,
-        weights_or_ones(prepared),
+        or_ones(prepared.frame.weights, len(prepared.frame)),
         *_local_fits(settings, names),
         surface=control["surface"],
         cell=control["cell"],

@@ -13,8 +13,9 @@ import pandas as pd
 
 from broomish.base.call import ModelCall
 from broomish.base.data import ModelData
+from broomish.base.fitting import By, FitOptions, fit_call
 from broomish.base.formula_model import FormulaModel
-from broomish.base.grouped import By, FitOptions, Groups, fit_call
+from broomish.base.grouped import Groups
 from broomish.base.means import MeanBasis, Predictors
 from broomish.base.model import Resampler, class_predictions
 from broomish.base.parameters import Likelihood, Parameters

@@ -15,14 +15,15 @@ import pandas as pd
 from broomish.base.anova_table import AnovaTable, Column, f_test
 from broomish.base.call import as_code
 from broomish.base.data import ModelData
-from broomish.base.grouped import By, Groups, fit_call
+from broomish.base.fitting import By, fit_call
+from broomish.base.grouped import Groups
 from broomish.base.linear import normal_likelihood
 from broomish.base.model import Resampler
 from broomish.base.parameters import Likelihood, Parameters
 from broomish.base.prediction import LinearPredictor, PredictOptions
 from broomish.comparison.deviances import models_table
 from broomish.core import limits
-from broomish.core.arrays import Array, Columns
+from broomish.core.arrays import Array, Columns, or_ones
 from broomish.core.checks import check_count, check_positive, choose, public
 from broomish.core.errors import BroomishError, Unsupported, listing, warn
 from broomish.formula.frame import numeric_response
@@ -38,7 +39,7 @@ from broomish.inference.profile import curved_profile_interval
 from broomish.inputs.table import Table
 from broomish.linalg.matrix import Dense
 from broomish.linalg.qr import QRFactor, factorize
-from broomish.models.curve import CurveModel, read_control, weights_or_ones
+from broomish.models.curve import CurveModel, read_control
 from broomish.models.nls.arguments import bounds_of, read_bound, read_start, split_names
 from broomish.models.nls.curve import Curve, CurveCall, Start, with_constants
 from broomish.models.nls.fit import CurveFit, Problem, derivatives
@@ -396,7 +397,9 @@ def _start(prepared: ModelData, names: Sequence[str]) -> Start:
         assert isinstance(right, Call)
         x, y = evaluate(starter[0], Curve(frame, {}).scope()), numeric_response(frame, "nls()")
         inputs = np.resize(numeric(x), len(y))
-        return find_start(right.function, names, inputs, y, weights_or_ones(prepared))
+        return find_start(
+            right.function, names, inputs, y, or_ones(prepared.frame.weights, len(prepared.frame))
+        )
     warn(f"No start was given, so {listing(names, 20)} start from 1. Give start=.")
     return dict.fromkeys(names, (1.0,))
 
@@ -404,7 +407,13 @@ def _start(prepared: ModelData, names: Sequence[str]) -> Start:
 def _problem(prepared: ModelData, curve: Curve) -> Problem:
     settings, y = prepared.call.settings, numeric_response(prepared.frame, "nls()")
     stopping = (settings["control"][key] for key in ("maxiter", "tol", "scaleOffset"))
-    return Problem(curve, y, weights_or_ones(prepared), *bounds_of(settings, curve), *stopping)
+    return Problem(
+        curve,
+        y,
+        or_ones(prepared.frame.weights, len(prepared.frame)),
+        *bounds_of(settings, curve),
+        *stopping,
+    )
 
 
 def _check_ending(

@@ -13,7 +13,8 @@ from broomish.inference.confint import pick_coefficients
 from broomish.linalg.qr import factorize
 from broomish.models.rq.model import QuantileModels
 from broomish.models.rq.verbs import Summaries
-from broomish.plots.canvas import FILL, LINE, POINT, canvas, name_axes, retitled
+from broomish.plots.canvas import FILL, LINE, POINT, canvas
+from broomish.plots.texts import name_axes, retitled
 
 
 def plot_quantiles(

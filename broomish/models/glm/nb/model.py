@@ -14,7 +14,8 @@ import numpy as np
 from broomish.base.anova_table import AnovaTable, Column
 from broomish.base.call import ModelCall
 from broomish.base.data import ModelData
-from broomish.base.grouped import By, Groups, fit_call
+from broomish.base.fitting import By, fit_call
+from broomish.base.grouped import Groups
 from broomish.base.model import Resampler
 from broomish.base.parameters import Likelihood, Parameters
 from broomish.base.submodels import Submodels
