@@ -49,6 +49,7 @@ nav:
       - docs/differences.md
       - docs/accuracy.md
       - docs/performance.md
+      - docs/timings.md
       - docs/architecture.md
       - CHANGELOG.md
       - Licence: LICENSE
