@@ -146,7 +146,7 @@ def test_loess_refuses(changes, fragment):
 
 def test_loess_says_how_to_install_its_library(monkeypatch):
     monkeypatch.setitem(sys.modules, "skmisc.loess", None)
-    with refuses("broomish[loess]"):
+    with refuses("pip install scikit-misc"):
         br.loess("mpg ~ wt", D)
 
 

@@ -309,7 +309,7 @@ def loess(
     by: str | Sequence[str] | None = None,
     env: Mapping[str, Any] | None = None,
 ) -> LoessModel | Groups[LoessModel]:
-    """Fit a smooth surface by local regression. R: ``loess``. Needs ``broomish[loess]``.
+    """Fit a smooth surface by local regression. R: ``loess``. Needs scikit-misc.
 
     Parameters
     ----------

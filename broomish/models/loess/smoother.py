@@ -85,8 +85,8 @@ class Smoother:
             from skmisc.loess import loess
         except ImportError:
             raise BroomishError(
-                "loess() needs the scikit-misc package. Install it with: pip install "
-                "'broomish[loess]'. lowess() works without it."
+                "loess() needs scikit-misc, the loess extra: run pip install scikit-misc. "
+                "lowess() works without it."
             ) from None
         own = {k: v for k, v in vars(self).items() if k not in ("x", "weights")}
         options = {**own, "trace_hat": _affordable(len(y)), **options}
