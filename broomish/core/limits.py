@@ -39,6 +39,8 @@ COMPARED = Limit(1_000, "groups", "Check for a measurement that is taken as the 
 RANDOM_CELLS = Limit(200_000_000, "random cells", "Use a smaller B, or fewer levels.")
 TABLE_TOTAL = Limit(10_000_000, "cases", "At this size the chi-squared test is accurate.")
 EXACT_RANKS = Limit(20_000_000, "steps", "Pass exact=False, which is accurate at this size.")
+EXACT_SERIES = Limit(5_000, "rows", "Leave it out.")
+WAYS = Limit(5, "variables", "Cluster in fewer ways.")
 CELLS = Limit(10_000_000, "cells", "Check for a measurement that is taken as a factor.")
 EXACT_TABLE = Limit(15_000_000, "steps", "Pass simulate_p_value=True, or use chisq_test().")
 SHUFFLED = Limit(20_000_000, "values", "Use np.random.default_rng(seed).permutation().")

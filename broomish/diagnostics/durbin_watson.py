@@ -11,6 +11,7 @@ from scipy import optimize, special
 
 from broomish.base.companions import row_order
 from broomish.base.htest import HypothesisTest
+from broomish.core import limits
 from broomish.core.arrays import Array
 from broomish.core.checks import choose, public
 from broomish.core.errors import BroomishError
@@ -18,7 +19,6 @@ from broomish.diagnostics.residual_tests import residuals_to_test
 from broomish.linalg.matrix import product
 
 _ALTERNATIVES = {"greater": "greater than 0", "two.sided": "not 0", "less": "less than 0"}
-_EXACT_MOST = 5_000  # rows, since the exact test needs the eigenvalues of an n by n matrix
 
 
 @dataclass(frozen=True, repr=False)
@@ -61,8 +61,8 @@ def dwtest(
     alternative = choose("alternative", alternative, _ALTERNATIVES)
     if fit.df_residual < 2:
         raise BroomishError("dwtest() needs 2 or more residual degrees of freedom. Use more rows.")
-    if exact and fit.nobs > _EXACT_MOST:
-        raise BroomishError(f"exact=True is limited to {_EXACT_MOST:,} rows. Leave it out.")
+    if exact:  # which needs the eigenvalues of an n by n matrix
+        limits.EXACT_SERIES.check(fit.nobs, "exact=True")
     in_time = row_order(fitted, order_by, data)
     residuals = fit.deviance_residuals[fit.carrying_weight][in_time]
     columns = fit.kept_columns(weighted=True)[:, fit.carrying_weight][:, in_time]

@@ -25,8 +25,6 @@ from broomish.inference.covariance import covariance_frame
 from broomish.linalg.matrix import Dense, product
 from broomish.linalg.qr import reduce
 
-_MOST_WAYS = 5  # of clustering, since each subset of them takes a pass over the rows
-
 
 @public
 def vcovCL(
@@ -91,8 +89,7 @@ def _clusters(model: FittedModel, cluster: Any, equations: Sandwich) -> list[Arr
     if cluster is not None:
         vectors = (vector.exact or vector for vector in companions(model, cluster, "cluster"))
         ways = [pd.factorize(vector.values[equations.present])[0] for vector in vectors]
-    if len(ways) > _MOST_WAYS:
-        raise BroomishError(f"cluster has {len(ways)} variables. Use at most {_MOST_WAYS}.")
+    limits.WAYS.check(len(ways), "cluster")  # each subset of them takes a pass over the rows
     if not all(codes.any() for codes in ways):
         raise BroomishError("cluster puts all the rows in one cluster. It needs two or more.")
     return ways

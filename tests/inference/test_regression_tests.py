@@ -217,7 +217,7 @@ REFUSALS = [
     (lambda: br.vcovCL(M, [1, 2]), "has 2 values, but the data has 32"),
     (lambda: br.vcovCL(M, [1] * 32), "one cluster"),
     (lambda: br.vcovCL(M, "mpg ~ cyl"), "nothing before the ~"),
-    (lambda: br.vcovCL(M, D), "at most 5"),
+    (lambda: br.vcovCL(M, D), "limit of 5 variables"),
     (lambda: br.vcovCL(ORDINAL, "~ cyl", "HC2"), "no leverages"),
     (lambda: br.NeweyWest(br.lm("mpg ~ factor(carb)", D)), "prewhite=False"),
     (lambda: br.NeweyWest(M, order_by=list(D.index)), "numbers or dates"),
