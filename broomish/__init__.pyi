@@ -121,9 +121,11 @@ from broomish.models.lm.aov import aov
 from broomish.models.lm.model import lm
 from broomish.models.lmer.components import VarCorr, fixef, isSingular, ranef
 from broomish.models.lmer.model import lmer
-from broomish.models.loess.model import loess, loess_control
+from broomish.models.loess.control import loess_control
+from broomish.models.loess.model import loess
 from broomish.models.multinom.model import multinom
-from broomish.models.nls.model import nls, nls_control
+from broomish.models.nls.control import nls_control
+from broomish.models.nls.model import nls
 from broomish.models.polr.model import polr
 from broomish.models.rlm.model import rlm
 from broomish.models.rq.model import rq

@@ -6,7 +6,7 @@ import functools
 import inspect
 import math
 import numbers
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, NamedTuple, ParamSpec, TypeVar
 
 import numpy as np
@@ -218,3 +218,11 @@ def public(function: Callable[P, T]) -> Callable[P, T]:
         return call_checked(function.__name__, function, args, kwargs)
 
     return checked
+
+
+def read_control(control: Any, checked: Callable[..., dict[str, Any]]) -> dict[str, Any]:
+    """All the settings of a function such as `nls_control`, from a dict of some of them."""
+    control = {} if control is None else control
+    if not (isinstance(control, Mapping) and all(isinstance(key, str) for key in control)):
+        raise BroomishError(f"control={shown(control)} must be a dict, from {checked.__name__}().")
+    return checked(**{key.replace(".", "_"): value for key, value in control.items()})

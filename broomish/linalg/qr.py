@@ -37,6 +37,11 @@ class Factorization(ABC):
     def rank(self) -> int:
         return len(self.whitening)
 
+    @property
+    def aliased(self) -> Array:
+        """The positions of the other columns than those `kept`."""
+        return np.delete(np.arange(len(self.norms)), self.kept)
+
     @abstractmethod
     def inestimable_rows(self, matrix: Matrix, n_fitted: int) -> Array:
         """Which rows of another matrix break the dependencies that the columns of X have."""
@@ -104,7 +109,7 @@ class QRFactor(Factorization):
         return whitening
 
     def null_directions(self) -> Array:
-        aliased = np.setdiff1d(np.arange(len(self.norms)), self.kept)
+        aliased = self.aliased
         directions = -self.upper[self.kept][:, aliased].T @ self.whitening
         directions[np.arange(len(aliased)), aliased] = 1
         return directions

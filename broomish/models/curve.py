@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, NoReturn
 
 import numpy as np
@@ -16,7 +16,6 @@ from broomish.base.prediction import PredictOptions
 from broomish.base.submodels import Submodels
 from broomish.core.arrays import Array, Columns, or_ones
 from broomish.core.checks import choose
-from broomish.core.errors import BroomishError, shown
 
 
 class CurveModel(FormulaModel, ABC):
@@ -83,11 +82,3 @@ class WholeCurves(Submodels):
     @property
     def whole(self) -> NoReturn:
         self._refuse()
-
-
-def read_control(control: Any, checked: Callable[..., dict[str, Any]]) -> dict[str, Any]:
-    """All the settings of a function such as `nls_control`, from a dict of some of them."""
-    control = {} if control is None else control
-    if not (isinstance(control, Mapping) and all(isinstance(key, str) for key in control)):
-        raise BroomishError(f"control={shown(control)} must be a dict, from {checked.__name__}().")
-    return checked(**{key.replace(".", "_"): value for key, value in control.items()})

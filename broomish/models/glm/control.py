@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from typing import Any
 
-from broomish.core.checks import check_count, check_positive, public
-from broomish.core.errors import BroomishError, shown
+from broomish.core.checks import check_count, check_positive, public, read_control
+from broomish.core.errors import BroomishError
 from broomish.models.glm.irls import DEFAULT_MAXIT
 from broomish.text.numerals import as_character
 
@@ -44,8 +43,7 @@ def stopping_rule(control: Any, epsilon: float, maxit: int) -> Control:
     own = glm_control(epsilon, maxit)
     if control is None:
         return own
-    if not (isinstance(control, Mapping) and all(isinstance(key, str) for key in control)):
-        raise BroomishError(f"control={shown(control)} must be a dict such as {{'maxit': 50}}.")
+    given = read_control(control, glm_control)
     if own != DEFAULTS:
         raise BroomishError("Give maxit and epsilon in control or beside it, not both.")
-    return glm_control(**control)
+    return Control(given)

@@ -23,13 +23,20 @@ from broomish.base.parameters import critical_value
 from broomish.base.prediction import PredictOptions
 from broomish.core import limits
 from broomish.core.arrays import Array, Columns, or_ones, spread
-from broomish.core.checks import check_count, check_positive, choose, positions_of, public
+from broomish.core.checks import (
+    check_positive,
+    choose,
+    positions_of,
+    public,
+    read_control,
+)
 from broomish.core.errors import BroomishError, listing
 from broomish.formula.frame import numeric_response
 from broomish.formula.row_options import RowOptions
 from broomish.inputs.misreads import require_numbers
 from broomish.inputs.table import Table
-from broomish.models.curve import CurveModel, read_control
+from broomish.models.curve import CurveModel
+from broomish.models.loess.control import Control, loess_control
 from broomish.models.loess.smoother import Smoother, Statistics, n_terms, trimmed_sd
 from broomish.text.numerals import format_number, format_significant, round_decimal
 
@@ -208,53 +215,6 @@ class LoessModel(CurveModel):
 
 def _two_places(value: float) -> str:
     return format_number(float(round_decimal(value, 2)))
-
-
-class Control(dict[str, Any]):
-    """A dict that a model's ``Call:`` line shows as a call of ``loess.control``."""
-
-    @property
-    def written(self) -> str:
-        defaults = loess_control()
-        changed = (f"{k.replace('_', '.')} = {v!r}" for k, v in self.items() if v != defaults[k])
-        return f"loess.control({', '.join(changed)})"
-
-
-@public
-def loess_control(
-    surface: str = "interpolate",
-    statistics: str = "approximate",
-    trace_hat: str = "exact",
-    cell: float = 0.2,
-    iterations: int = 4,
-) -> Control:
-    """How `loess` computes, as a dict for its `control`. R: ``loess.control``.
-
-    Parameters
-    ----------
-    surface : {"interpolate", "direct"}
-        Only a direct surface goes beyond the range of the data.
-    statistics : {"approximate", "exact"}
-    trace_hat : {"exact", "approximate"}
-    cell : float
-        The most rows in a cell of the interpolation, as a share of a neighbourhood.
-    iterations : int
-        The number of fits with ``family="symmetric"``.
-
-    Examples
-    --------
-    >>> br.loess_control(surface="direct")["surface"]
-    'direct'
-    """
-    check_positive("cell", cell)
-    check_count("iterations", iterations)
-    return Control(
-        surface=choose("surface", surface, ("interpolate", "direct")),
-        statistics=choose("statistics", statistics, ("approximate", "exact")),
-        trace_hat=choose("trace_hat", trace_hat, ("exact", "approximate")),
-        cell=float(cell),
-        iterations=int(iterations),
-    )
 
 
 class _Options(TypedDict, total=False):

@@ -24,7 +24,7 @@ from broomish.base.prediction import LinearPredictor, PredictOptions
 from broomish.comparison.deviances import models_table
 from broomish.core import limits
 from broomish.core.arrays import Array, Columns, or_ones
-from broomish.core.checks import check_count, check_positive, choose, public
+from broomish.core.checks import choose, public, read_control
 from broomish.core.errors import BroomishError, Unsupported, listing, warn
 from broomish.formula.frame import numeric_response
 from broomish.formula.language.deparser import deparse
@@ -39,8 +39,9 @@ from broomish.inference.profile import curved_profile_interval
 from broomish.inputs.table import Table
 from broomish.linalg.matrix import Dense
 from broomish.linalg.qr import QRFactor, factorize
-from broomish.models.curve import CurveModel, read_control
+from broomish.models.curve import CurveModel
 from broomish.models.nls.arguments import bounds_of, read_bound, read_start, split_names
+from broomish.models.nls.control import nls_control
 from broomish.models.nls.curve import Curve, CurveCall, Start, with_constants
 from broomish.models.nls.fit import CurveFit, Problem, derivatives
 from broomish.models.nls.starts import find_start, self_starter
@@ -249,33 +250,6 @@ class NonlinearModel(CurveModel):
         )
 
 
-@public
-def nls_control(
-    maxiter: int = 50,
-    tol: float = 1e-5,
-    minFactor: float = 1 / 1024,
-    printEval: bool = False,
-    warnOnly: bool = False,
-    scaleOffset: float = 0,
-    nDcentral: bool = False,
-) -> dict[str, Any]:
-    """When `nls` stops searching, as a dict for its `control`. R: ``nls.control``.
-
-    `minFactor` and `nDcentral` tune R's own search, and have no effect here.
-
-    Examples
-    --------
-    >>> br.nls_control(maxiter=200)
-    {'maxiter': 200, 'tol': 1e-05, 'warnOnly': False, 'scaleOffset': 0}
-    """
-    check_count("maxiter", maxiter)
-    check_positive("tol", tol)
-    check_positive("scaleOffset", scaleOffset, or_zero=True)
-    if printEval:
-        raise BroomishError("printEval=True is not supported. See a model's convInfo.")
-    return {"maxiter": maxiter, "tol": tol, "warnOnly": warnOnly, "scaleOffset": scaleOffset}
-
-
 class _Options(TypedDict, total=False):
     control: Mapping[str, Any] | None
     algorithm: str
@@ -420,7 +394,7 @@ def _check_ending(
     prepared: ModelData, names: Sequence[str], problem: Problem, fit: CurveFit, factor: QRFactor
 ) -> None:
     reached = ", ".join(f"{name} = {value:.4g}" for name, value in zip(names[:8], fit.theta))
-    if lost := [name for j, name in enumerate(names) if j not in factor.kept]:
+    if lost := [names[j] for j in factor.aliased]:
         raise BroomishError(
             f"nls() met a singular gradient at {reached}: the data cannot tell the effect of "
             f"{listing(lost)} from nothing, or from that of the other parameters. Give a better "
