@@ -196,7 +196,7 @@ def regsubsets(
         limits.CANDIDATES.check(len(free), "An exhaustive search")
     y = less_offset(numeric_response(frame, "regsubsets()"), frame.offset)
     factor = factorize(prepared.matrix, y, frame.weights)
-    if len(aliased := np.setdiff1d(np.arange(len(names)), factor.kept)):
+    if len(aliased := factor.aliased):
         raise BroomishError(
             f"The columns {listing(names[j] for j in aliased)} are combinations of earlier ones, "
             "so several subsets would tie. Leave them out."

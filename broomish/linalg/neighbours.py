@@ -29,7 +29,7 @@ def fits_without(
     span what the fit loses, though an aliased column that stays may win some of that back.
     """
     kept, band = set(factor.kept.tolist()), _doubtful_band(factor, tol)
-    aliased = [j for j in range(len(factor.norms)) if j not in kept]
+    aliased = factor.aliased.tolist()
     targets = np.asfortranarray(factor.upper[factor.kept][:, [*aliased, -1]])
     for omitted in omissions:
         if not (lost := [j for j in omitted if j in kept]):

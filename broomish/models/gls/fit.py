@@ -121,7 +121,7 @@ def _least_squares(x: Matrix, y: Array, names: Sequence[str]) -> QRFactor:
             "fewer terms."
         )
     factor = factorize(x, y)
-    if aliased := [names[j] for j in np.setdiff1d(np.arange(x.width), factor.kept)]:
+    if aliased := [names[j] for j in factor.aliased]:
         raise BroomishError(
             f"The gls() fit is singular: {listing(aliased)} follows from the columns before it. "
             "Leave that term out, or centre a predictor that varies little beside its mean."

@@ -370,8 +370,7 @@ def _fit(prepared: ModelData, method: str) -> OrdinalModel:
     offset = np.zeros(len(frame)) if frame.offset is None else frame.offset
     response = OrdinalResponse(codes, weights, offset, method)
     fit = response.fit(_with_intercept(prepared.matrix, design))
-    if fit.factor.rank < len(fit.coefficients):
-        dropped = np.setdiff1d(np.arange(len(fit.coefficients)), fit.factor.kept)
+    if len(dropped := fit.factor.aliased):
         warn(f"The design is rank-deficient, so {listing(_names(design, dropped))} was dropped.")
     if not fit.converged:
         warn(
