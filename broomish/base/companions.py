@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from broomish.base.data import code_frame
 from broomish.base.model import FittedModel
 from broomish.base.refit import scope_for
 from broomish.core.arrays import Array
 from broomish.core.errors import BroomishError, listing
 from broomish.formula.build import build_frame
-from broomish.formula.design import learn_design, read_predictors
 from broomish.formula.language.evaluate import evaluate
 from broomish.formula.language.scope import Environment, Scope
 from broomish.formula.matrix import ModelMatrix
@@ -65,8 +65,7 @@ def companion_matrix(model: FittedModel, formula: str, option: str, data: Any) -
     frame = build_frame(terms, scope, RowOptions(subset=Positions(rows)))
     if frame.complete is not None:
         _require_complete(model.cases, ~frame.complete, option)
-    predictors = read_predictors(frame)
-    return ModelMatrix(learn_design(terms, predictors, {}).blocks, predictors, len(frame))
+    return code_frame(frame, {})[1]
 
 
 def one_sided(text: str, option: str) -> Terms:

@@ -34,7 +34,7 @@ def group_stacks(prepared: ModelData, codes: Array, count: int) -> Iterator[tupl
         for factor in coded:
             levels = np.sort(factor.values[stack.rows])
             is_whole = np.count_nonzero(np.diff(levels), axis=1) + 1 == len(factor.labels)
-            stack = Stack._make(own if own is None else own[is_whole] for own in stack)
+            stack = stack.take(is_whole)
         if len(stack.members):
             x = np.empty((matrix.width, stack.rows.size))
             matrix.fill(x, stack.rows.ravel())

@@ -14,6 +14,7 @@ from broomish.base.model import FittedModel, as_model
 from broomish.core.arrays import Array
 from broomish.core.checks import choose, public
 from broomish.core.components import Components
+from broomish.formula.design import INTERCEPT
 from broomish.text.abbreviate import abbreviate
 
 RULES = "influence.measures"
@@ -165,7 +166,7 @@ def influence_measures(model: Any) -> pd.DataFrame:
     fit = as_model(model)
     if not fit.influence.has_exact_df:
         raise fit.lacks("exact residual degrees of freedom")
-    names = ["1_" if name == "(Intercept)" else name for name in _kept_names(fit)]
+    names = ["1_" if name == INTERCEPT else name for name in _kept_names(fit)]
     own = fit.influence
     changes = own.dfbetas()
     values = dict(zip((f"dfb.{name}" for name in abbreviate(names)), changes.T))

@@ -12,15 +12,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from broomish.base.data import code_frame
 from broomish.base.means import Predictors
 from broomish.core import limits
 from broomish.core.arrays import Array, spread
 from broomish.core.errors import BroomishError, listing, suggestion
 from broomish.formula.build import build_frame
-from broomish.formula.design import learn_design, read_predictors
 from broomish.formula.frame import numeric_response
 from broomish.formula.language.scope import Environment, Scope
-from broomish.formula.matrix import ModelMatrix
 from broomish.formula.newdata import PredictionGrid, replay
 from broomish.formula.row_options import RowOptions
 from broomish.formula.terms import read_terms
@@ -85,8 +84,7 @@ class ReferenceGrid:
             )
         table = PredictionGrid(dict(values), len(values[name]))
         frame = build_frame(terms, Scope(table, Environment({})), RowOptions())
-        design = learn_design(terms, used := read_predictors(frame), {})
-        matrix = ModelMatrix(design.blocks, used, len(frame))
+        design, matrix = code_frame(frame, {})
         coefficients = factorize(matrix, numeric_response(frame, "cov_reduce")).solve()
         n = math.prod(self.shape)
         rows = replay(frame, design, None, PredictionGrid(self.columns(np.arange(n)), n))

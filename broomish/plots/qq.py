@@ -38,6 +38,7 @@ from broomish.plots.quantiles import (
     Quantile,
     QuantilePlot,
     half_normal_quantiles,
+    increasing,
     line_through_quantiles,
     matching_quantiles,
     simulated_envelope,
@@ -313,7 +314,7 @@ def halfnorm(
     values, labels, _ = _values(x, "x")
     if labs is not None:
         labels = pd.Index(paired_with(x, len(values), labs, categories(labs, "labs")).strings())
-    order = np.argsort(np.abs(values), kind="stable")[: np.count_nonzero(~np.isnan(values))]
+    order = increasing(np.abs(values))
     points = np.column_stack([half_normal_quantiles(len(order)), np.abs(values[order])])
     (ax,) = canvas(1, ax)
     draw_points(ax, points[:, 0], points[:, 1])

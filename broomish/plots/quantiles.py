@@ -33,12 +33,14 @@ def ppoints(n: int) -> Array:
     return (np.arange(1, n + 1) - shift) / (n + 1 - 2 * shift)
 
 
+def increasing(values: Array) -> Array:
+    """The positions of the values that are present, from the least."""
+    return np.argsort(values, kind="stable")[: np.count_nonzero(~np.isnan(values))]
+
+
 def matching_quantiles(y: Array, quantile: Quantile) -> Array:
     """The theoretical quantile of each value, or NaN for a missing one."""
-    order, x = (
-        np.argsort(y, kind="stable")[: np.count_nonzero(~np.isnan(y))],
-        np.full(len(y), np.nan),
-    )
+    order, x = increasing(y), np.full(len(y), np.nan)
     x[order] = quantile(ppoints(len(order)))
     return x
 
@@ -64,7 +66,7 @@ class QuantilePlot(NamedTuple):
 
     @classmethod
     def of(cls, values: Array, quantile: Quantile, is_robust: bool) -> QuantilePlot:
-        order = np.argsort(values, kind="stable")[: np.count_nonzero(~np.isnan(values))]
+        order = increasing(values)
         x, y = quantile(ppoints(len(order))), values[order]
         if len(y) < 3 or not np.isfinite(x).all() or x[0] == x[-1]:
             raise BroomishError("A quantile plot needs 3 or more values, and finite quantiles.")

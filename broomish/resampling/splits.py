@@ -17,7 +17,7 @@ from broomish.core.errors import BroomishError, shown, warn
 from broomish.core.verbs import Pipeable
 from broomish.inputs.convert import from_python
 from broomish.inputs.frames import as_frame
-from broomish.inputs.misreads import no_column
+from broomish.inputs.groups import column_of
 from broomish.probability.sampling import sample_positions, with_replacement
 from broomish.probability.stream import Stream, drawing
 from broomish.resampling.replicates import check_reps
@@ -240,11 +240,9 @@ def _strata(
     """The rows of each group, by the rules of ``?make_strata``."""
     if name is None:
         return [np.arange(len(frame))]
-    if name not in frame:
-        raise no_column(name, frame)
     check_count("breaks", breaks, least=2)
     check_positive("pool", pool, or_zero=True)
-    column = from_python(frame[name], name)
+    column = from_python(column_of(frame, name, "strata"), name)
     values = column.values[~column.missing()]
     if column.is_coded or len(np.unique(values)) <= 5:
         codes = column.as_factor().drop_unused().values

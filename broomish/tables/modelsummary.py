@@ -94,10 +94,16 @@ def modelsummary(
         coef_omit=coef_omit,
         coef_rename=coef_rename,
     )
-    if marks or "p.value" in statistics:
-        _warn_of_no_p_values(rows)
-    if "std.error" in statistics:
-        _warn_of_no_errors(rows)
+    if (marks or "p.value" in statistics) and (untested := _models_without(rows, "p.value")):
+        warn(
+            f"tidy() gives no p-values for {untested}, so a lack of stars there means nothing. "
+            'Use statistic="conf.int".'
+        )
+    if "std.error" in statistics and (lacking := _models_without(rows, "std.error")):
+        warn(
+            f"tidy() gives no standard errors for {lacking}. Use statistic='conf.int', or for "
+            "rq() vcov='nid'."
+        )
     upper = _coefficient_rows(rows, list(named), statistics, marks, fmt)
     lower = _fit_rows(list(named.values()), covariances(vcov, len(named)), gof_map, gof_omit)
     columns = tuple(
@@ -109,13 +115,9 @@ def modelsummary(
     return TextTable(columns, title, footer, len(upper) if lower else None)
 
 
-def _warn_of_no_errors(rows: pd.DataFrame) -> None:
-    counts = rows.groupby("model", sort=False)["std.error"].count()
-    if lacking := counts.index[counts == 0].tolist():
-        warn(
-            f"tidy() gives no standard errors for {listing(lacking)}. Use statistic='conf.int', or "
-            "for rq() vcov='nid'."
-        )
+def _models_without(rows: pd.DataFrame, column: str) -> str:
+    counts = rows.groupby("model", sort=False)[column].count()
+    return listing(counts.index[counts == 0])
 
 
 def _several(value: Any) -> list[Any]:
@@ -132,15 +134,6 @@ def _marks(stars: Any) -> dict[str, float]:
     ):
         return dict(sorted(stars.items(), key=lambda item: -item[1]))
     raise BroomishError('stars must be True, False or a dict of p-values, such as {"*": 0.05}.')
-
-
-def _warn_of_no_p_values(rows: pd.DataFrame) -> None:
-    counts = rows.groupby("model", sort=False)["p.value"].count()
-    if untested := list(counts.index[counts == 0]):
-        warn(
-            f"tidy() gives no p-values for {listing(untested)}, so a lack of stars there means "
-            'nothing. Use statistic="conf.int".'
-        )
 
 
 def _coefficient_rows(

@@ -30,6 +30,7 @@ from broomish.base.variances import (
 from broomish.core.arrays import Array, Columns, or_ones, spread, weigh
 from broomish.core.checks import choose, public
 from broomish.core.errors import BroomishError, listing, warn
+from broomish.formula.design import INTERCEPT
 from broomish.formula.frame import numeric_response
 from broomish.formula.random import mixed_terms
 from broomish.formula.row_options import RowOptions
@@ -88,7 +89,7 @@ class MixedModel(FormulaModel):
         is_plain = len(self.ngrps) == 1 and problem.weights is None
         if is_plain:
             names = [name for term in self._terms for name in term.design.names]
-            names = [first.name if name == "(Intercept)" else name for name in names]
+            names = [first.name if name == INTERCEPT else name for name in names]
         z = pd.DataFrame(problem.z.T, labels, names, copy=True)
         model = problem.model(y, x, np.array(first.levels, dtype=object)[first.codes], z)
         if not is_plain:
