@@ -50,6 +50,13 @@ class PredictOptions:
         return {_BROOMS_NAMES[name]: values for name, values in predicted.items()}
 
 
+def with_residuals(augmented: Columns, response: Array | None) -> Columns:
+    """broom's columns, and then ``.resid`` if the rows have a response."""
+    if response is None:
+        return augmented
+    return {**augmented, ".resid": response - augmented[".fitted"]}
+
+
 class Link(Protocol):
     @property
     def family(self) -> str: ...

@@ -10,7 +10,7 @@ import pandas as pd
 from broomish.base.influence import Influence
 from broomish.base.linear import LinearFit
 from broomish.base.model import FittedModel
-from broomish.base.prediction import PredictOptions
+from broomish.base.prediction import PredictOptions, with_residuals
 from broomish.core.arrays import Array, Columns
 from broomish.core.checks import choose
 from broomish.core.errors import warn
@@ -100,6 +100,6 @@ class Regression(FittedModel, ABC):
 
     def augment_new(self, table: Table, options: PredictOptions) -> Columns:
         columns = super().augment_new(table, options)
-        if self.predictor.link is None and (response := self.new_response(table)) is not None:
-            columns[".resid"] = response - columns[".fitted"]
+        if self.predictor.link is None:
+            return with_residuals(columns, self.new_response(table))
         return columns

@@ -20,7 +20,7 @@ from broomish.adapters.statsmodels.results import Adapted, AdaptedLinear
 from broomish.adapters.statsmodels.term_names import level_name
 from broomish.base.model import FittedModel, class_predictions
 from broomish.base.parameters import Likelihood, Parameters
-from broomish.base.prediction import PredictOptions
+from broomish.base.prediction import PredictOptions, with_residuals
 from broomish.core.arrays import Array, Columns
 from broomish.core.errors import BroomishError
 from broomish.inference.predict import predict_model
@@ -149,8 +149,7 @@ class TwoPart(ByLikelihood):
         return self.cases.series(self.predict_fitted(PredictOptions("response"))["fit"])
 
     def augment_fitted(self, options: PredictOptions, type_residuals: str) -> Columns:
-        columns = super().augment_fitted(options, type_residuals)
-        return {**columns, ".resid": self.observed - columns[".fitted"]}
+        return with_residuals(super().augment_fitted(options, type_residuals), self.observed)
 
 
 class Classes(ByLikelihood):

@@ -17,7 +17,7 @@ from broomish.adapters.statsmodels.term_names import r_expression, r_name
 from broomish.base.means import Predictors
 from broomish.base.model import FittedModel
 from broomish.base.parameters import WITH_P_VALUES, Likelihood, Parameters
-from broomish.base.prediction import LinearPredictor, Link, PredictOptions
+from broomish.base.prediction import LinearPredictor, Link, PredictOptions, with_residuals
 from broomish.core.arrays import Array, Columns
 from broomish.core.checks import choose
 from broomish.core.errors import BroomishError
@@ -257,6 +257,6 @@ class AdaptedLinear(Adapted):
 
     def augment_new(self, table: Table, options: PredictOptions) -> Columns:
         columns = super().augment_new(table, options)
-        if options.type == "response" and (response := self.new_response(table)) is not None:
-            columns[".resid"] = response - columns[".fitted"]
+        if options.type == "response":
+            return with_residuals(columns, self.new_response(table))
         return columns

@@ -20,7 +20,7 @@ from broomish.base.data import ModelData
 from broomish.base.fitting import By, fit_call
 from broomish.base.grouped import Groups
 from broomish.base.parameters import critical_value
-from broomish.base.prediction import PredictOptions
+from broomish.base.prediction import PredictOptions, with_residuals
 from broomish.core import limits
 from broomish.core.arrays import Array, Columns, or_ones, spread
 from broomish.core.checks import (
@@ -160,9 +160,7 @@ class LoessModel(CurveModel):
         return {**columns, "se.fit": errors} if options.se_fit else columns
 
     def augment_new(self, table: Table, options: PredictOptions) -> Columns:
-        columns = super().augment_new(table, options)
-        response = self.new_response(table)
-        return columns if response is None else {**columns, ".resid": response - columns[".fitted"]}
+        return with_residuals(super().augment_new(table, options), self.new_response(table))
 
     @np.errstate(all="ignore")
     def anova_with(self, others: Sequence[LoessModel]) -> AnovaTable:
