@@ -16,7 +16,7 @@ from broomish.base.call import ModelCall
 from broomish.base.data import ModelData, prepare
 from broomish.base.model import FittedModel
 from broomish.base.stacked import StackedModel
-from broomish.core.arrays import Array, Record, spread
+from broomish.core.arrays import Array, Record, one_of_each
 from broomish.core.errors import BroomishWarning, listing
 from broomish.core.verbs import Pipeable
 from broomish.formula.language.scope import Environment
@@ -42,8 +42,7 @@ class Grouping(Record):
                 raise no_column(name, table.frame)
         frame = pd.DataFrame({name: table.array(name) for name in columns}, copy=False)
         codes = frame.groupby(list(columns), dropna=False, observed=True).ngroup().to_numpy()
-        members = spread(np.arange(len(codes)), codes, codes.max(initial=-1) + 1, 0)
-        return cls(frame.take(members).reset_index(drop=True), codes)
+        return cls(frame.take(one_of_each(codes)).reset_index(drop=True), codes)
 
     def __len__(self) -> int:
         return len(self.keys)

@@ -34,6 +34,11 @@ def members_of(codes: Array) -> list[Array]:
     return np.split(order, np.flatnonzero(np.diff(codes[order])) + 1) if len(codes) else []
 
 
+def one_of_each(codes: Array) -> Array:
+    """A position that has each of the codes, which count from 0 without a gap."""
+    return spread(np.arange(len(codes)), codes, codes.max(initial=-1) + 1, 0)
+
+
 def as_float(value: Any) -> Any:
     """Python's own float for a single number, which prints plainly. An array stays as it is."""
     return value if np.ndim(value) else float(value)

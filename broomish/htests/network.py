@@ -15,7 +15,7 @@ import pandas as pd
 from scipy import special
 
 from broomish.core import limits
-from broomish.core.arrays import Array
+from broomish.core.arrays import Array, one_of_each
 
 TIED = 1e-7
 """The relative difference within which two tables count as equally likely."""
@@ -94,10 +94,8 @@ def _distinct(nodes: Array) -> tuple[Array, Array]:
         if key.max() > 2**36:
             key = pd.factorize(key)[0]
         key = key * (part.max() + 1) + part
-    codes, keys = pd.factorize(key)
-    examples = np.empty(len(keys), dtype=np.intp)
-    examples[codes] = np.arange(len(codes))
-    return codes, nodes[:, examples]
+    codes = pd.factorize(key)[0]
+    return codes, nodes[:, one_of_each(codes)]
 
 
 def _bounds(stages: list[_Edges]) -> list[tuple[Array, Array]]:

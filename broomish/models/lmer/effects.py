@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from broomish.base.data import code_frame
-from broomish.core.arrays import Array, spread
+from broomish.core.arrays import Array, one_of_each, spread
 from broomish.core.errors import BroomishError, listing
 from broomish.formula.design import Design
 from broomish.formula.frame import ModelFrame
@@ -38,7 +38,7 @@ class Effects:
             factors.append(factor := vector.as_factor().drop_unused())
             warn_of_odd_levels(factor.labels, variable.label)
             codes = pd.factorize(codes * len(factor.labels) + factor.values, sort=True)[0]
-        members = spread(np.arange(len(codes)), codes, codes.max() + 1, 0)
+        members = one_of_each(codes)
         groups = pd.MultiIndex([f.labels for f in factors], [f.values[members] for f in factors])
         return cls(term, *code_frame(replace(frame, terms=term.effects), {}), codes, groups)
 
