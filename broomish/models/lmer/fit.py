@@ -51,6 +51,8 @@ class MixedProblem(Record):
         factor = factorize(self.matrix, self.y, self.weights)
         if factor.rss <= (1e-13 * factor.response_norm) ** 2:
             raise BroomishError("The fixed effects fit the response exactly. Use lm().")
+        if factor.rank == 0:
+            raise BroomishError("lmer() needs a fixed effect. Keep the intercept.")
         return factor
 
     @cached_property

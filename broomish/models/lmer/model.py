@@ -29,7 +29,7 @@ from broomish.base.variances import (
 )
 from broomish.core.arrays import Array, Columns, or_ones, spread, weigh
 from broomish.core.checks import choose, public
-from broomish.core.errors import BroomishError, listing, warn
+from broomish.core.errors import listing, warn
 from broomish.formula.design import INTERCEPT
 from broomish.formula.frame import numeric_response
 from broomish.formula.random import mixed_terms
@@ -417,8 +417,6 @@ def _fit(prepared: ModelData, reml: bool) -> MixedModel:
     if (weights := frame.weights) is not None:
         frame.require(weights > 0, weights, "There are zero weights", "Leave those rows out.")
     problem = MixedProblem(y, weights, prepared.matrix, read_effects(frame))
-    if problem.factor.rank == 0:
-        raise BroomishError("lmer() needs a fixed effect. Keep the intercept.")
     if dropped := np.delete(names, problem.factor.kept).tolist():
         warn(f"The fixed effects are rank-deficient, so {listing(dropped)} was dropped.")
     model = MixedModel(prepared, problem, problem.fit(reml))

@@ -38,8 +38,6 @@ class MixedSubmodels(LikelihoodRatios):
 
     def _refit_by_ml(self, matrix: ModelMatrix) -> SubmodelFit:
         problem = replace(self.mixed.problem, matrix=matrix)
-        if problem.factor.rank == 0:
-            raise BroomishError("lmer() needs a fixed effect. Keep the intercept.")
         return SubmodelFit(problem.n_parameters, problem.fit(reml=False).criterion)
 
     @property
